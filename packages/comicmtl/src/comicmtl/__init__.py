@@ -1,0 +1,1 @@
+"""Segmentation and depth for comic panels, and page reflow for other screens."""

@@ -1,0 +1,1 @@
+"""Resize manga so that line art scales and screentone keeps its pitch."""

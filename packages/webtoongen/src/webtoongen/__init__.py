@@ -1,0 +1,1 @@
+"""Webtoon panels from Korean, English and other text."""

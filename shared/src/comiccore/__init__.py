@@ -1,0 +1,1 @@
+"""Metrics, shift-min kernels, distributed training, and page and book I/O for comics."""
