@@ -1,0 +1,150 @@
+"""Tell what kind of input a path is, and sort its files into pages and extras."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from PIL import Image
+
+from ..errors import InputError
+from .images import DamagedPage, blame, decode, open_header
+from .limits import check_pixels
+from .names import IMAGE_SUFFIXES, is_junk, reading_order, safe_name, stem_of, suffix_of
+from .page import Entry, Page
+from .zips import zip_entries
+
+_COMIC_SUFFIXES = {".cbz", ".cbr", ".cb7"}
+_BOOK_SUFFIXES = _COMIC_SUFFIXES | {".zip", ".rar", ".7z", ".pdf"}
+_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
+
+
+@dataclass
+class Contents:
+    """What one input holds."""
+
+    pages: list[Page] = field(default_factory=list)
+    extras: list[Entry] = field(default_factory=list)
+    rtl: bool | None = None
+    loose: bool = False
+    """It is an image and no book."""
+
+    def extend(self, other: "Contents", prefix: str) -> None:
+        """Add what ``other`` holds, with ``prefix`` before each name."""
+        self.pages += [replace(page, name=prefix + page.name) for page in other.pages]
+        self.extras += [replace(extra, name=prefix + extra.name) for extra in other.extras]
+        self.rtl = other.rtl if self.rtl is None else self.rtl
+
+
+def read_source(path: Path, stack: ExitStack) -> Contents:
+    """List the input at ``path``. It stays readable until ``stack`` closes."""
+    try:
+        contents = _read_folder(path, stack) if path.is_dir() else _read_file(path, stack)
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror or error}") from error
+    if not contents.pages:
+        nested = any(suffix_of(extra.name) in _BOOK_SUFFIXES for extra in contents.extras)
+        raise InputError(f"{path}: holds no pages" + (", only other books; unpack it first" if nested else ""))
+    return contents
+
+
+def _read_file(path: Path, stack: ExitStack) -> Contents:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: is not a regular file")
+    with path.open("rb") as file:
+        start = file.read(1024)
+    if start.startswith(b"PK"):
+        return _sort(zip_entries(path, stack))
+    if start.startswith((b"Rar!\x1a\x07", b"7z\xbc\xaf\x27\x1c")):
+        from .solid import solid_entries
+
+        return _sort(solid_entries(path, stack))
+    entry = Entry(safe_name(path.name), str(path), partial(path.open, "rb"))
+    pages = _pages_of(entry)
+    if not pages[0].pixels:
+        if b"%PDF-" in start:
+            from .pdf_reader import pdf_pages
+
+            return Contents(pdf_pages(path, stack))
+        if suffix_of(path.name) not in IMAGE_SUFFIXES:
+            if zipfile.is_zipfile(path):
+                return _sort(zip_entries(path, stack))
+            raise InputError(f"{path}: {'is not an image, CBZ, CBR, CB7 or PDF' if start else 'is empty'}")
+    return Contents(pages, loose=True)
+
+
+def _read_folder(folder: Path, stack: ExitStack) -> Contents:
+    files = [(safe_name(path.relative_to(folder).as_posix()), path) for path in _walk(folder, set())]
+    # Beside loose pages, a PDF or ZIP is more likely a bonus or a backup than a volume.
+    has_pages = any(suffix_of(name) in IMAGE_SUFFIXES for name, _ in files)
+    volumes = _COMIC_SUFFIXES if has_pages else _BOOK_SUFFIXES
+    contents = _sort(
+        [Entry(name, str(path), partial(path.open, "rb")) for name, path in files if suffix_of(name) not in volumes]
+    )
+    groups = [(page.name, Contents([page]), "") for page in contents.pages]
+    for name, path in files:
+        if suffix_of(name) in volumes:
+            stem = name.rpartition(".")[0]
+            groups.append((stem, read_source(path, stack), stem + "/"))
+    contents.pages = []
+    for _, part, prefix in sorted(groups, key=lambda group: reading_order(group[0])):
+        contents.extend(part, prefix)
+    return contents
+
+
+def _walk(folder: Path, above: set[Path]) -> Iterator[Path]:
+    """Every file, through links but not round a loop of them. A broken link is a file that cannot be read."""
+    if (real := folder.resolve()) in above:
+        return
+    for path in folder.iterdir():
+        if is_junk(path.name):
+            continue
+        if path.is_dir():
+            yield from _walk(path, above | {real})
+        elif path.is_file() or (not path.exists() and suffix_of(path.name) in IMAGE_SUFFIXES):
+            yield path
+
+
+def _sort(entries: list[Entry]) -> Contents:
+    contents = Contents()
+    for entry in sorted(entries, key=lambda entry: reading_order(entry.name)):
+        if is_junk(entry.name):
+            continue
+        suffix = suffix_of(entry.name)
+        named_as_page = suffix in IMAGE_SUFFIXES
+        pages = _pages_of(entry) if named_as_page or not suffix[1:].isalpha() else []
+        if pages and (named_as_page or pages[0].pixels):
+            contents.pages += pages
+        else:
+            contents.extras.append(entry)
+    return contents
+
+
+def _pages_of(entry: Entry) -> list[Page]:
+    """One page, or one for each frame of a TIFF, from the header alone."""
+    pixels = {0: 0}
+    with suppress(DamagedPage), blame(entry.label), entry.open() as file:
+        image = open_header(file, entry.label)
+        pixels[0] = image.width * image.height
+        for frame in range(1, getattr(image, "n_frames", 1) if image.format == "TIFF" else 1):
+            image.seek(frame)
+            check_pixels(entry.label, image.size)
+            if not image.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
+                pixels[frame] = image.width * image.height
+    return [
+        Page(
+            entry.name if len(pixels) == 1 else f"{stem_of(entry.name)}-{number:04d}.tif",
+            entry.label if len(pixels) == 1 else f"{entry.label}: page {number}",
+            pixels[frame],
+            partial(_decode, entry, frame),
+            entry.read,
+        )
+        for number, frame in enumerate(pixels, 1)
+    ]
+
+
+def _decode(entry: Entry, frame: int) -> Image.Image:
+    with blame(entry.label), entry.open() as file:
+        return decode(file, entry.label, frame)
