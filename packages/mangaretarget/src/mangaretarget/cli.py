@@ -1,0 +1,3 @@
+from ._core.cli import run
+def main(args=None):
+    run("mangaretarget", [], args=args)

@@ -1,0 +1,166 @@
+"""A vector manga page, and its rendering with labels at any scale."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from .tones import Tone
+
+_SUPER = 5  # Shapes are drawn this many times larger, then averaged.
+
+
+@dataclass(frozen=True, eq=False)
+class Fill:
+    """What a region holds: a `shade` (one grey in 0..1, or a mode F picture stretched over the page),
+    printed with a `tone` or left as continuous grey."""
+
+    shade: float | Image.Image = 1.0
+    tone: Tone | None = None
+
+
+class Region(NamedTuple):
+    """A polygon, (N, 2) as (x, y), that hides what is under it and holds `fills[fill]`."""
+
+    points: np.ndarray
+    fill: int
+
+
+class Solid(NamedTuple):
+    """A polygon of one `grey` that lies over the fills: ink, a highlight or a balloon."""
+
+    points: np.ndarray
+    grey: float = 0.0
+
+
+class Stroke(NamedTuple):
+    """A pen line through `points` (N, 2), with a width for each."""
+
+    points: np.ndarray
+    widths: np.ndarray
+    grey: float = 0.0
+
+
+class Text(NamedTuple):
+    """Lettering whose top left corner is `at` (x, y)."""
+
+    text: str
+    at: np.ndarray
+    size: float
+    bold: float = 0.0
+    grey: float = 0.0
+
+
+class Rendering(NamedTuple):
+    """A page and its layers, each (H, W). Floats are in 0..1, with 1 for paper.
+
+    `image = structure + coverage * tone`, where `tone` is the printed tone of each pixel's region.
+
+    Attributes:
+        image: The page.
+        structure: Everything but tone, weighted by how much of the pixel it takes.
+        coverage: How much of the pixel shows tone.
+        grey: The mean grey of that tone.
+        labels: int64 index of the region's fill, continued under lines.
+    """
+
+    image: np.ndarray
+    structure: np.ndarray
+    coverage: np.ndarray
+    grey: np.ndarray
+    labels: np.ndarray
+
+
+@dataclass
+class VectorPage:
+    """Shapes in painting order on a square page of `size` pixels at scale 1. Fill 0 is the background.
+
+    `drawing` is a mode L line drawing stretched over the page, and `areas` gives its closed areas' fills.
+    """
+
+    size: int
+    fills: list[Fill] = field(default_factory=list)
+    shapes: list[Region | Solid | Stroke | Text] = field(default_factory=list)
+    drawing: Image.Image | None = None
+    areas: Image.Image | None = None
+
+    def render(self, scale: float = 1.0) -> Rendering:
+        """The ideal page at `scale`: shapes and gradients are scaled, and tones keep their pitch."""
+        side = round(self.size * scale)
+        labels, opacity, paint = self._paint(side)
+        printed, grey = np.ones((2, side, side), np.float32)
+        toned = np.zeros((side, side), bool)
+        for index in np.flatnonzero(np.bincount(labels.ravel())):
+            fill, (ys, xs) = self.fills[index], np.nonzero(labels == index)
+            shade = values = _shade(fill, side)[ys, xs]
+            if fill.tone:
+                values = fill.tone.print(ys, xs, shade)
+                toned[ys, xs] = fill.tone.fixed | ((shade > 0.015) & (shade < 0.985))
+                if fill.tone.fixed:
+                    shade = fill.tone.table.mean()
+                elif len(ys) > 1000 and isinstance(fill.shade, float):
+                    shade = values.mean()  # Whole pixels cannot print every level.
+            printed[ys, xs], grey[ys, xs] = values, shade
+        coverage = (1 - opacity) * toned
+        image = paint + (1 - opacity) * printed
+        return Rendering(image, image - coverage * printed, coverage, grey, labels)
+
+    def templates(self, scale: float, margin: int) -> np.ndarray:
+        """Every fill printed over the whole page at `scale` and `margin` pixels beyond it.
+
+        Returns:
+            (len(fills), H + 2 * margin, W + 2 * margin) float32 in 0..1.
+        """
+        side = round(self.size * scale)
+        out = np.stack([np.pad(_shade(fill, side), margin, "edge") for fill in self.fills])
+        ys, xs = np.indices(out.shape[1:]).reshape(2, -1) - margin
+        for fill, template in zip(self.fills, out, strict=True):
+            if fill.tone:
+                template.flat = fill.tone.print(ys, xs, template.ravel())
+        return out
+
+    def _paint(self, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Labels, then the opacity and opacity-weighted grey of what lies over the fills."""
+        large, zoom = (side * _SUPER,) * 2, side * _SUPER / self.size
+        canvases = [Image.new("L", large) for _ in range(3)]
+        if self.drawing and self.areas:
+            canvases[0] = self.areas.resize(large, Image.Resampling.NEAREST)
+            canvases[1] = self.drawing.point(lambda value: 255 - value).resize(large, Image.Resampling.BICUBIC)
+        labels, opacity, paint = (ImageDraw.Draw(canvas) for canvas in canvases)
+        for shape in self.shapes:
+            if isinstance(shape, Region):
+                pens = [(labels, shape.fill), (opacity, 0), (paint, 0)]
+            else:
+                pens = [(opacity, 255), (paint, round(255 * shape.grey))]
+            if isinstance(shape, Text):
+                font, bold = _font(max(1, round(shape.size * zoom))), round(shape.bold * zoom)
+                for pen, value in pens:
+                    pen.text(tuple(shape.at * zoom), shape.text, value, font, stroke_width=bold)
+                continue
+            points = _outline(shape, zoom) if isinstance(shape, Stroke) else shape.points * zoom
+            for pen, value in pens:
+                pen.polygon(points.ravel().tolist(), value)
+        centres = np.asarray(canvases[0].resize((side, side), Image.Resampling.NEAREST), np.int64)
+        return centres, *(np.asarray(canvas.reduce(_SUPER), np.float32) / 255 for canvas in canvases[1:])
+
+
+@lru_cache(64)
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def _shade(fill: Fill, side: int) -> np.ndarray:
+    if isinstance(fill.shade, Image.Image):
+        return np.asarray(fill.shade.resize((side, side), Image.Resampling.BICUBIC)).clip(0, 1)
+    return np.full((side, side), fill.shade, np.float32)
+
+
+def _outline(stroke: Stroke, zoom: float) -> np.ndarray:
+    points = stroke.points * zoom
+    along = np.concatenate([points[1:], points[-1:]]) - np.concatenate([points[:1], points[:-1]])
+    # Pillow paints a polygon's border too, which adds most of a pixel to the width.
+    half = np.maximum(stroke.widths * zoom - 0.8, 0) / (2 * np.hypot(*along.T) + 1e-9)
+    across = along[:, ::-1] * [1, -1] * half[:, None]
+    return np.concatenate([points + across, (points - across)[::-1]])

@@ -1,0 +1,5 @@
+"""Losses for any training loop."""
+
+from .layers import layer_losses
+
+__all__ = ["layer_losses"]

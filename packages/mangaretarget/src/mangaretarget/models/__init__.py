@@ -1,0 +1,5 @@
+"""Plain networks."""
+
+from .decomposer import Decomposer, Layers
+
+__all__ = ["Decomposer", "Layers"]

@@ -1,0 +1,107 @@
+"""Decide which lattice, if any, each piece of tone belongs to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .lattice import WINDOW, Lattice, find_lattice
+from .pieces import SIDE, Pieces, connect, spread
+
+PLAIN, NOISY = -1, -2
+_STEPS = 4
+_OFFSETS = np.indices((SIDE, SIDE)).reshape(2, -1)
+
+
+class Assignment(NamedTuple):
+    """What each of P pieces holds.
+
+    Attributes:
+        lattices: The lattices of the page, each known to about a percent.
+        family: int (P,), an index into them, or `NOISY`, or `PLAIN` where no tone was found with confidence.
+        phase: float32 (P, 6), a unit vector. Two pieces of a family are in step if theirs agree.
+    """
+
+    lattices: list[Lattice]
+    family: np.ndarray
+    phase: np.ndarray
+
+
+def demodulate(pieces: Pieces, chosen: np.ndarray, harmonics: np.ndarray) -> np.ndarray:
+    """The Fourier sum of each `chosen` piece at each of N `harmonics`: complex64 (len(chosen), N)."""
+    within = np.exp(-2j * np.pi * _OFFSETS.T @ harmonics.T).astype(np.complex64)
+    sums = (pieces.ripple[chosen] @ within.view(np.float32)).view(np.complex64)
+    for axis, length in enumerate(pieces.index.shape):
+        turns = np.exp(-2j * np.pi * np.outer(np.arange(0, length, SIDE), harmonics[:, axis])).astype(np.complex64)
+        sums *= turns[pieces.corner[chosen, axis] // SIDE]
+    return sums
+
+
+def assign(pieces: Pieces) -> Assignment:
+    """Take a lattice from the most open tone not yet explained, offer it to the whole page, and repeat."""
+    count = len(pieces.area)
+    own = np.stack([pieces.area, np.einsum("ij,ij->i", pieces.ripple, pieces.ripple), pieces.noisy], 1)
+    area, energy, noisy = spread(own, pieces.links, pieces.contact, _STEPS).T
+    noise = noisy > 0.5 * area
+    result = Assignment([], np.full(count, PLAIN), np.zeros((count, 6), np.float32))
+    score, settled = np.zeros(count, np.float32), np.zeros(count, bool)
+    untried = (np.sqrt(area * pieces.area) > 90) & (energy > 2e-4 * area) & ~noise
+    promise = area * np.sqrt(energy / area) ** 0.5
+    for _ in range(60 + count // 400):
+        if not untried.any():
+            break
+        seed = int(np.where(untried, promise, 0).argmax())
+        members, ripple, mask = _window(pieces, seed)
+        untried[members] = False
+        lattice = find_lattice(ripple, mask)
+        if lattice is None:
+            continue
+        chosen, fit, phase = _offer(pieces, own, ~settled, lattice)
+        # A newcomer must be clearly better, or scraps of one tone would each get a lattice of their own.
+        won = fit > 1.15 * score[chosen] + 0.04
+        at_seed = np.isin(chosen, members)
+        if pieces.area[chosen[won & at_seed]].sum() > 0.3 * mask.sum():
+            winners = chosen[won]
+            result.family[winners], result.phase[winners], score[winners] = len(result.lattices), phase[won], fit[won]
+            result.lattices.append(lattice)
+            settled[winners] = fit[won] > 0.7
+            untried[winners] &= fit[won] < min(0.55, 0.7 * np.median(fit[won & at_seed]))
+    result.family[score < 0.15] = PLAIN
+    result.family[noise & (score < 0.45)] = NOISY
+    return result
+
+
+def _offer(
+    pieces: Pieces, own: np.ndarray, wanted: np.ndarray, lattice: Lattice
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `wanted` pieces, the share of the variance round each that `lattice` explains beyond chance, and its phase."""
+    near = wanted.copy()
+    for _ in range(2):
+        near[pieces.links[near[pieces.links[:, 0]] | near[pieces.links[:, 1]]]] = True
+    chosen, kept = np.flatnonzero(near), near[pieces.links[:, 0]] & near[pieces.links[:, 1]]
+    links = (np.cumsum(near, dtype=np.int32) - 1)[pieces.links[kept]]
+    sums = demodulate(pieces, chosen, lattice.harmonics).view(np.float32)
+    total = spread(np.concatenate([own[chosen, :2], sums], 1), links, pieces.contact[kept], _STEPS)[wanted[chosen]]
+    chosen = chosen[wanted[chosen]]
+    area, energy, waves = total[:, 0], total[:, 1] + 1e-4 * total[:, 0], total[:, 2:]
+    explained = np.minimum(2 * np.einsum("ij,ij->i", waves, waves) / (area * energy), 1)
+    chance = np.minimum(3 * len(lattice.orders) / np.sqrt(area * pieces.area[chosen]), 0.5)
+    phase = np.zeros((len(chosen), 6), np.float32)
+    phase[:, : waves.shape[1]] = waves[:, :6]
+    phase /= np.linalg.norm(phase, axis=1, keepdims=True) + 1e-12
+    return chosen, explained - chance, phase
+
+
+def _window(pieces: Pieces, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pieces joined to `seed` within a window round it, their ripple, and their mask."""
+    top, left = np.maximum(pieces.corner[seed] - WINDOW // 2, 0)
+    index = pieces.index[top : top + WINDOW, left : left + WINDOW]
+    present = np.unique(index[index >= 0])
+    inside = np.zeros(len(pieces.area), bool)
+    inside[present] = True
+    links = pieces.links[inside[pieces.links[:, 0]]]
+    root = connect(len(present), np.searchsorted(present, links[inside[links[:, 1]]]).astype(np.int32))
+    members = present[root == root[np.searchsorted(present, seed)]]
+    ripple, mask = np.zeros((WINDOW, WINDOW), np.float32), np.zeros((WINDOW, WINDOW), bool)
+    ys, xs = np.nonzero(np.isin(index, members))
+    ripple[ys, xs], mask[ys, xs] = pieces.ripple[index[ys, xs], ys % SIDE * SIDE + xs % SIDE], True
+    return members, ripple, mask

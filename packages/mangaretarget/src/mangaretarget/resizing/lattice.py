@@ -1,0 +1,118 @@
+"""Find the lattice of a periodic tone from a patch of it."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+WINDOW = 64
+"""The side of the patch."""
+
+_PADDED = 96
+_PEAKS = 8
+_COARSEST = 26.0  # The longest pitch looked for, in pixels.
+_HANN = np.outer(*[np.hanning(WINDOW + 2)[1:-1] ** 0.75] * 2).astype(np.float32)
+_RADIUS = np.hypot(*np.meshgrid(*[np.fft.fftfreq(_PADDED)] * 2))
+
+
+class Lattice(NamedTuple):
+    """The frequencies of a tone.
+
+    Attributes:
+        frequency: (2, 2), two generators as rows, in cycles per pixel of (y, x). For a line tone the second is 0.
+        orders: (N, 2), the tone's strong harmonics as whole multiples of the generators, strongest first.
+    """
+
+    frequency: np.ndarray
+    orders: np.ndarray
+
+    @property
+    def harmonics(self) -> np.ndarray:
+        """(N, 2), in cycles per pixel of (y, x)."""
+        return self.orders @ self.frequency
+
+    @property
+    def pitch(self) -> float:
+        """The longest period among the generators, in pixels."""
+        return float(1 / min(np.hypot(*row) for row in self.frequency if row.any()))
+
+
+def find_lattice(ripple: np.ndarray, mask: np.ndarray) -> Lattice | None:
+    """The lattice of `ripple`, (WINDOW, WINDOW) with zero mean, seen where `mask` is set; None if it has none."""
+    weight = _HANN * mask
+    peaks, power = _peaks(ripple, weight)
+    if not len(peaks):
+        return None
+    orders, explained = _generators(peaks, power / power.sum())
+    if power[explained].sum() < 0.3 * (weight * ripple**2).sum() / weight.sum():
+        return None
+    # Aliased harmonics lie whole cycles away from where they were seen; `_generators` has moved them back.
+    root = np.sqrt(power[explained])[:, None]
+    frequency = np.linalg.lstsq(orders[explained] * root, peaks[explained] * root, rcond=None)[0]
+    return Lattice(frequency * orders[explained].any(0)[:, None], orders[explained])
+
+
+def _peaks(ripple: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The strongest waves and their variances. Each is subtracted in turn, which removes its mask's side lobes."""
+    peaks: list[np.ndarray] = []
+    powers: list[float] = []
+    rest, total, axis = ripple * weight, weight.sum(), np.arange(WINDOW)
+    allowed = _RADIUS > 1 / _COARSEST
+    while len(peaks) < _PEAKS:
+        spectrum = np.abs(np.fft.fft2(rest, (_PADDED, _PADDED))) + 1e-9
+        y, x = divmod(int((spectrum * allowed).argmax()), _PADDED)
+        around = np.arange(-1, 2)
+        cuts = np.log([spectrum[(y + around) % _PADDED, x], spectrum[y, (x + around) % _PADDED]])
+        offset = (cuts[:, 0] - cuts[:, 2]) / (2 * (cuts[:, 0] - 2 * cuts[:, 1] + cuts[:, 2]) - 1e-9)
+        peak = ((np.array([y, x]) + offset.clip(-1, 1)) / _PADDED + 0.5) % 1 - 0.5
+        wave = np.outer(*np.exp(2j * np.pi * peak[:, None] * axis))
+        # Least squares, since near half a cycle a pixel a wave overlaps its own mirror image.
+        inner, overlap = np.vdot(wave, rest) / total, 0.99 * np.vdot(wave**2, weight) / total
+        amplitude = (inner - overlap * inner.conjugate()) / (1 - abs(overlap) ** 2)
+        power = 2 * (amplitude * inner.conjugate()).real
+        if power < (0.015 * powers[0] if powers else 1e-4):
+            break
+        rest = rest - (2 * (amplitude * wave).real * weight).astype(np.float32)
+        for sign in (1, -1):
+            allowed = allowed & np.roll(_RADIUS > 2 / WINDOW, (sign * y, sign * x), (0, 1))
+        peaks.append(peak)
+        powers.append(power)
+    return np.array(peaks), np.array(powers)
+
+
+@numba.njit(cache=True, nogil=True)
+def _generators(peaks: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each peak's orders in the simplest lattice that explains most of them, and which it explains.
+
+    `peaks` is changed in place to the frequencies before aliasing.
+    """
+    candidates = [(peak[0], peak[1]) for peak in peaks]
+    for i in range(min(len(peaks), 4)):
+        for j in range(i):  # A fundamental may be too weak to see.
+            for sign in (1, -1):
+                y, x = peaks[i, 0] + sign * peaks[j, 0], peaks[i, 1] + sign * peaks[j, 1]
+                if 1 / _COARSEST < np.hypot(y, x) < 0.5:
+                    candidates.append((y, x))
+    best, best_found = -np.inf, np.zeros((len(peaks), 4))
+    for i, a in enumerate(candidates):
+        for b in [(0.0, 0.0), *candidates[:i]]:
+            line, density = b == (0.0, 0.0), abs(a[0] * b[1] - a[1] * b[0])
+            if not line and density < 1 / _COARSEST**2:
+                continue
+            found, score = np.zeros((len(peaks), 4)), 0.0 if line else -0.025 + 0.004 * np.log2(density)
+            for peak in range(len(peaks)):
+                lowest = 99.0
+                for m in range(-7 if line else -4, 8 if line else 5):
+                    for n in range(0 if line else -4, 1 if line else 5):
+                        y, x = m * a[0] + n * b[0] - peaks[peak, 0], m * a[1] + n * b[1] - peaks[peak, 1]
+                        wrap_y, wrap_x = np.rint(y), np.rint(x)
+                        order = np.hypot(m, n) + (wrap_y != 0 or wrap_x != 0)
+                        if 0 < order < lowest and np.hypot(y - wrap_y, x - wrap_x) < 0.005 + 0.0015 * order:
+                            lowest = order
+                            found[peak] = float(m), float(n), wrap_y, wrap_x
+                if lowest < 99:
+                    score += share[peak] * (1 - 0.03 * lowest)
+            if score > best:
+                best, best_found = score, found
+    peaks += best_found[:, 2:]
+    return best_found[:, :2].copy(), (best_found[:, 0] != 0) | (best_found[:, 1] != 0)

@@ -1,0 +1,115 @@
+"""Measure each region's lattice precisely, and group the regions that were cut from one sheet of tone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .assignment import NOISY, Assignment, demodulate
+from .lattice import Lattice
+from .pieces import SIDE, Pieces, connect
+
+_MEASURABLE = 400  # Pixels. A smaller region takes the sheet of a larger one nearby.
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A lattice known well enough to copy along, or noise if `lattice` is None.
+
+    Attributes:
+        lattice: Its frequencies.
+        centre: (2,), the (y, x) on the page of the region that it was measured on.
+        bitonal: Its pixels are pure ink or paper, so they must not be interpolated.
+    """
+
+    lattice: Lattice | None
+    centre: np.ndarray
+    bitonal: bool = True
+
+
+def find_sheets(
+    page: np.ndarray, pieces: Pieces, assignment: Assignment, origin: np.ndarray, sheets: list[Sheet]
+) -> np.ndarray:
+    """Each piece's index into `sheets`, or -1: int32 (P,).
+
+    `sheets` grows as needed. The tiles of one page share it, so that their tones stay in step, and `origin`
+    is this tile's (y, x) on that page.
+    """
+    family, (a, b) = assignment.family, pieces.links.T
+    in_step = np.einsum("ij,ij->i", assignment.phase[a], assignment.phase[b]) > 0.7
+    region = connect(len(family), pieces.links[(family[a] == family[b]) & in_step])
+    size = np.bincount(region, pieces.area, len(region))
+    result = np.full(len(family), -1, np.int32)
+    for number, rough in enumerate(assignment.lattices):
+        members = np.flatnonzero(family == number)
+        if not len(members):
+            continue
+        members = members[np.lexsort((region[members], -size[region[members]]))]
+        measurable = size[region[members]] >= min(_MEASURABLE, size[region[members[0]]])
+        large, small = members[measurable], members[~measurable]
+        regions = np.split(large, np.flatnonzero(np.diff(region[large])) + 1)
+        for chosen in regions:
+            result[chosen] = _sheet(page, pieces, chosen, rough, origin, sheets)
+        heads = np.array([chosen[len(chosen) // 2] for chosen in regions[:64]])
+        distance = abs(pieces.corner[region[small], None] - pieces.corner[heads]).sum(2) / np.sqrt(size[region[heads]])
+        result[small] = result[heads[distance.argmin(1)]]
+    if (family == NOISY).any():
+        result[family == NOISY] = len(sheets)
+        sheets.append(Sheet(None, origin))
+    return result
+
+
+def _sheet(
+    page: np.ndarray, pieces: Pieces, chosen: np.ndarray, rough: Lattice, origin: np.ndarray, sheets: list[Sheet]
+) -> int:
+    """The index of a known sheet that keeps in step with the region of `chosen` pieces, or of a new one."""
+    chosen = chosen[:: -(-len(chosen) // 4000)]
+    places, area = pieces.corner[chosen] + (SIDE - 1) / 2, pieces.area[chosen]
+    centre = np.average(places, 0, area)
+    sums = demodulate(pieces, chosen, rough.harmonics).astype(np.complex128)
+    lattice = Lattice(rough.frequency + _drift(sums, places - centre, area, rough.orders), rough.orders)
+    extent = np.cov(places.T, aweights=area, ddof=0) + 4 * np.eye(2)
+    # Allowed slip in cycles, root mean square over the region. A small region's own measure is the less sure.
+    allowed = 0.012 + 1.5 / np.sqrt(area.sum())
+    for number, sheet in enumerate(sheets):
+        if sheet.lattice is not None and _slip(lattice, sheet.lattice, extent) < allowed:
+            return number
+    y, x = (pieces.corner[chosen[area.argsort()[-64:]]].T[:, :, None] + np.indices((SIDE, SIDE)).reshape(2, 1, -1))
+    y, x = np.minimum(y, page.shape[0] - 1), np.minimum(x, page.shape[1] - 1)
+    values = page[y, x][np.isin(pieces.index[y, x], chosen)]
+    low, high = np.percentile(values, [1, 99])
+    bitonal = np.mean(abs(values - (low + high) / 2) < 0.3 * (high - low)) < 0.02
+    sheets.append(Sheet(lattice, centre + origin, bool(bitonal)))
+    return len(sheets) - 1
+
+
+def _drift(sums: np.ndarray, places: np.ndarray, area: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """The correction to the generators, (2, 2), that holds the phase of `sums` (P, N) still across `places` (P, 2).
+
+    Gauss-Newton on a growing disc, since the phase is only known within a cycle.
+    """
+    distance = np.hypot(*(places - places[(np.hypot(*places.T) / area).argmin()]).T)
+    correction, radius = np.zeros((2, 2)), 24.0
+    while radius < 6 * max(distance.max(), 8):
+        inside = distance <= radius
+        weight = area[inside]
+        at = places[inside] - weight @ places[inside] / weight.sum()
+        turned = sums[inside] * np.exp(-2j * np.pi * at @ (orders @ correction).T)
+        mean = turned.sum(0) / weight.sum()
+        pull = orders.T @ (turned * mean.conj()).imag.T @ at
+        stiffness = (orders.T * abs(mean) ** 2) @ orders
+        extent = (at.T * weight) @ at + 30 * weight.sum() * np.eye(2)
+        stiffness += (1e-3 * stiffness.trace() + 1e-12) * np.eye(2)
+        correction += np.linalg.solve(stiffness, pull) @ np.linalg.inv(extent) / (2 * np.pi)
+        radius *= 2
+    return correction
+
+
+def _slip(lattice: Lattice, other: Lattice, extent: np.ndarray) -> float:
+    """How far two lattices drift apart, in cycles, over a region whose places have the covariance `extent`."""
+    if lattice.frequency[1].any() != other.frequency[1].any():
+        return np.inf
+    orders = np.rint(lattice.frequency @ np.linalg.pinv(other.frequency))
+    if abs(round(np.linalg.det(orders) if other.frequency[1].any() else orders[0, 0])) != 1:
+        return np.inf
+    error = lattice.frequency - orders @ other.frequency
+    return float(np.sqrt(np.einsum("ij,jk,ik->i", error, extent, error).max()))

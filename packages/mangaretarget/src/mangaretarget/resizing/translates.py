@@ -1,0 +1,86 @@
+"""The translations that carry a sheet of tone onto itself, ranked for copying."""
+
+import numba
+import numpy as np
+
+from .sheets import Sheet
+
+MOST = 1024
+"""The most translates that are ranked."""
+
+STEPS = np.dtype(
+    [
+        ("basis", "f8", (2, 2)),  # Two short lattice vectors, as columns of (y, x).
+        ("inverse", "f8", (2, 2)),
+        ("origin", "f8", (2,)),  # One translate, from output to source pixels.
+        ("felt", "f8", (2, 2)),  # Projects a rounding error on the directions in which the tone varies.
+        ("pitch", "f8"),
+        ("reach", "f8"),
+        ("bitonal", "?"),
+        ("noise", "?"),
+    ],
+    align=True,
+)
+
+
+def describe(sheets: list[Sheet], step: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """The `STEPS` of each sheet, when an output pixel spans `step` (y, x) source pixels.
+
+    `shift` is the output tile's place on the output page, less the source tile's place on the source page.
+    """
+    table = np.zeros(len(sheets), STEPS)
+    for steps, sheet in zip(table, sheets, strict=True):
+        basis, felt, pitch = np.array([[5.0, -2], [2, 5]]), np.eye(2), 5.0  # Noise may be read at any whole offset.
+        if sheet.lattice is not None:
+            frequency, pitch = sheet.lattice.frequency.copy(), sheet.lattice.pitch
+            felt = np.linalg.pinv(frequency) @ frequency
+            if not frequency[1].any():  # A line tone slides freely along its lines.
+                frequency[1] = frequency[0, ::-1] * [1, -1] * pitch / 2.618
+            basis = _reduce(np.linalg.inv(frequency))
+        steps["basis"], steps["inverse"], steps["felt"], steps["pitch"] = basis, np.linalg.inv(basis), felt, pitch
+        steps["reach"] = min(max(32 if sheet.bitonal else 20, 3.5 * pitch), np.sqrt(abs(np.linalg.det(basis)) * MOST / 4))
+        steps["bitonal"], steps["noise"] = sheet.bitonal, sheet.lattice is None
+        # The lattice's small error adds up over a page. Restart it from a whole-pixel translate at the sheet's
+        # centre, or a tone that repeats on whole pixels would be read between them everywhere.
+        ranked = np.empty((MOST, 5))
+        rank(steps, *(sheet.centre - sheet.centre / step), ranked)
+        steps["origin"] = ranked[0, 1:3] + shift
+    return table
+
+
+def _reduce(basis: np.ndarray) -> np.ndarray:
+    """The two shortest vectors of the same lattice, by Gauss's method."""
+    a, b = basis.T
+    while True:
+        b = b - np.rint(a @ b / (a @ a)) * a
+        if b @ b >= a @ a:
+            return np.stack([a, b], 1)
+        a, b = b, a
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def rank(steps: np.void, want_y: float, want_x: float, ranked: np.ndarray) -> int:
+    """Fill `ranked` with the translates near the wanted one, best first, and return their number.
+
+    A row is (cost, dy, dx, rest of dy, rest of dx), with dy and dx whole. The cost is roughly the squared error
+    to expect: from straying far, and from landing between pixels, which blurs a fine tone or frays a bitonal one.
+    """
+    basis, inverse, felt, origin, reach = steps["basis"], steps["inverse"], steps["felt"], steps["origin"], steps["reach"]
+    from_y, from_x, count = want_y - origin[0], want_x - origin[1], 0
+    m0, n0 = inverse[0, 0] * from_y + inverse[0, 1] * from_x, inverse[1, 0] * from_y + inverse[1, 1] * from_x
+    ms, ns = reach * np.hypot(inverse[0, 0], inverse[0, 1]) + 0.5, reach * np.hypot(inverse[1, 0], inverse[1, 1]) + 0.5
+    for m in range(int(np.ceil(m0 - ms)), int(np.floor(m0 + ms)) + 1):
+        for n in range(int(np.ceil(n0 - ns)), int(np.floor(n0 + ns)) + 1):
+            y, x = origin[0] + basis[0, 0] * m + basis[0, 1] * n, origin[1] + basis[1, 0] * m + basis[1, 1] * n
+            distance = (y - want_y) ** 2 + (x - want_x) ** 2
+            if distance > reach * reach or count == MOST:
+                continue
+            dy, dx = np.rint(y), np.rint(x)
+            rest_y = felt[0, 0] * (y - dy) + felt[0, 1] * (x - dx)
+            rest_x = felt[1, 0] * (y - dy) + felt[1, 1] * (x - dx)
+            slip = (rest_y**2 + rest_x**2) / steps["pitch"] ** 2
+            cost = 1.5e-5 * distance + (1.2 * np.sqrt(slip) if steps["bitonal"] else slip)
+            ranked[count] = cost, dy, dx, rest_y, rest_x
+            count += 1
+    ranked[:count] = ranked[np.argsort(ranked[:count, 0])]
+    return count

@@ -1,0 +1,60 @@
+"""Train the decomposition."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .._core.training import TrainingModule
+from ..losses.layers import layer_losses
+from ..models.decomposer import Decomposer, Layers
+from ..weights import DECOMPOSER
+
+
+class DecompositionModule(TrainingModule):
+    """Learns from batches of `LayerData`: uint8 (B, 6, H, W), the page and then its five layers.
+
+    Args:
+        network: The network to train.
+        learning_rate: AdamW's peak rate, which falls on a cosine over the run.
+        warmup_steps: Steps to reach that rate.
+        weights: A weight file or checkpoint to start from, or "default" for the shipped weights.
+    """
+
+    shipped_weights = DECOMPOSER
+
+    def __init__(
+        self,
+        network: Decomposer,
+        learning_rate: float = 5e-3,
+        warmup_steps: int = 100,
+        weights: str | Path | None = None,
+    ) -> None:
+        super().__init__(weights)
+        self.network, self.learning_rate, self.warmup_steps = network, learning_rate, warmup_steps
+
+    def losses(self, batch: Tensor) -> dict[str, Tensor]:
+        page, *layers = (batch / 255).split(1, 1)
+        return layer_losses(self.network(page), Layers(*layers))
+
+    def training_step(self, batch: Tensor) -> Tensor:
+        return self.total_loss(self.losses(batch))
+
+    def validation_step(self, batch: Tensor) -> None:
+        terms = self.losses(batch)
+        self.log_terms({**terms, "loss": self.total_loss(terms)}, len(batch))
+
+    test_step = validation_step
+
+    def predict_step(self, batch: Tensor) -> Layers:
+        """The layers of each page, in 0..1."""
+        return Layers(*(layer.float().sigmoid() for layer in self.network(batch[:, :1] / 255)))
+
+    def sample_pictures(self, batch: Tensor) -> dict[str, Tensor]:
+        return {"page": batch[:4, :1] / 255, **self.predict_step(batch[:4])._asdict()}
+
+    def configure_optimizers(self) -> Any:
+        fused = self.device.type == "cuda"
+        optimizer = torch.optim.AdamW(self.parameters(), self.learning_rate, (0.9, 0.98), weight_decay=0.02, fused=fused)
+        return {"optimizer": optimizer, "lr_scheduler": self.warmup_cosine(optimizer, self.warmup_steps)}
