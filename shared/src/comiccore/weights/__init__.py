@@ -1,0 +1,7 @@
+"""Networks that can be rebuilt from a weight file or a checkpoint. Nothing here imports Lightning."""
+
+from .files import Weights, read_weights, write_weights
+from .frozen import freeze_pretrained
+from .network import Network
+
+__all__ = ["Network", "Weights", "freeze_pretrained", "read_weights", "write_weights"]

@@ -1,0 +1,1 @@
+"""A toy library, built on the shared package as the real ones are."""
