@@ -11,3 +11,6 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("needs a CUDA device")
+
+
+pytest_plugins = ["tests.comiccore.training_checks"]

@@ -1,0 +1,130 @@
+"""The Lightning verbs and `export`, through the command line of a toy library."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from toylib.__main__ import main
+from toylib.networks import Critic, Painter
+from toylib.training import Gan, Regression
+
+from comiccore.training import AlternatingDDPStrategy
+from comiccore.training.launch import trainer_settings
+
+FIRST = Path("lightning_logs/version_0")
+CHECKPOINT = str(FIRST / "checkpoints/last.ckpt")
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def refusal(capsys, *args, status=1):
+    capsys.readouterr()
+    with pytest.raises(SystemExit) as stop:
+        main(args)
+    assert stop.value.code == status
+    return capsys.readouterr().err.splitlines()[-1]
+
+
+def test_fit_logs_and_exports_with_the_default_config(capsys):
+    main(["fit"])
+    events = EventAccumulator(str(FIRST)).Reload()
+    assert {"train/real", "train/fake", "train/l1", "train/generator"} <= set(events.Tags()["scalars"])
+    assert len(events.Scalars("train/l1")) == 2
+    assert [image.step for image in events.Images("samples/fake")] == [2, 4]
+
+    main(["export", CHECKPOINT, "-o", "g.safetensors"])
+    main(["export", CHECKPOINT, "-o", "d.safetensors", "--part", "discriminator", "--half"])
+    saved = torch.load(CHECKPOINT, weights_only=True)["state_dict"]
+    assert not any("hub" in key for key in saved)
+    for source in (CHECKPOINT, "g.safetensors"):
+        painter = Painter.load(source)
+        assert painter.notes["steps"] == 4
+        assert torch.equal(painter.body[0].weight, saved["ema.body.0.weight"])
+        assert not torch.equal(painter.body[0].weight, saved["generator.body.0.weight"])
+    assert torch.equal(Critic.load(CHECKPOINT).head.weight, saved["discriminator.head.weight"])
+    assert torch.equal(Critic.load("d.safetensors").head.weight, saved["discriminator.head.weight"].half().float())
+    assert "already exists" in refusal(capsys, "export", CHECKPOINT, "-o", "g.safetensors")
+    assert "is the input" in refusal(capsys, "export", CHECKPOINT, "-o", CHECKPOINT, "--overwrite")
+    assert "only generator, discriminator" in refusal(capsys, "export", CHECKPOINT, "-o", "x", "--part", "head")
+    assert "does not fit" in refusal(capsys, "fit", "--config=regression", "--ckpt_path", CHECKPOINT)
+
+
+def test_a_checkpoint_brings_its_own_config(capsys):
+    main(["fit", "--config", "regression", "--model.network.width", "5"])
+    main(["fit", "--ckpt_path", CHECKPOINT, "--trainer.max_steps", "9"])
+    resumed = Painter.load("lightning_logs/version_1/checkpoints/last.ckpt")
+    assert (resumed.notes["steps"], resumed.body[0].out_channels) == (9, 5)
+    capsys.readouterr()
+    main(["test", f"--ckpt_path={CHECKPOINT}"])
+    assert "test/l1" in capsys.readouterr().out
+    main(["predict", "--ckpt_path", CHECKPOINT])
+
+
+def test_fit_starts_from_a_weight_file():
+    start = Painter()
+    start.save("start.safetensors")
+    main(["fit", "--model.weights", "start.safetensors", "--model.lr", "0", "--trainer.max_steps", "1"])
+    assert torch.equal(Painter.load(CHECKPOINT).body[0].weight, start.body[0].weight)
+
+
+def test_scoring_takes_the_shipped_weights_and_never_a_random_network(capsys, monkeypatch):
+    assert "needs trained weights" in refusal(capsys, "validate", "--config", "regression")
+    shipped = Painter(width=3)
+    torch.nn.init.constant_(shipped.body[-1].bias, 1000.0)
+    shipped.save("shipped.safetensors")
+    monkeypatch.setattr(Regression, "shipped_weights", Path("shipped.safetensors"))
+    main(["validate", "--config", "regression"])
+    assert EventAccumulator(str(FIRST)).Reload().Scalars("val/l1")[0].value > 900
+
+
+def test_print_config_shows_overrides_over_the_default(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", "--model.lr", "0.5", "--print_config"])
+    model = yaml.safe_load(capsys.readouterr().out)["model"]["init_args"]
+    assert (model["lr"], model["ema_decay"]) == (0.5, 0.9)
+
+
+def test_bad_input_is_one_line(capsys):
+    Path("notes.ckpt").write_text("hello")
+    assert refusal(capsys, "fit", "--config", "nope").endswith("toylib's configs (gan, regression)")
+    assert refusal(capsys, "fit", "--ckpt_path", "gone.ckpt") == "toylib: error: gone.ckpt: no such checkpoint"
+    assert refusal(capsys, "fit", "--ckpt_path", "notes.ckpt").startswith("toylib: error: notes.ckpt: not a whole")
+    assert refusal(capsys, "fit", "--model.accumulate", "0") == "toylib: error: accumulate must be at least 1, not 0"
+    assert refusal(capsys, "fit", "--data.size", "0") == "toylib: error: Pictures holds no samples"
+    assert "'l2' is nan at step 3" in refusal(capsys, "fit", "--config", "regression", "--model.diverge_at", "3")
+
+
+def test_ctrl_c(capsys, monkeypatch):
+    def interrupt(*_):
+        os.kill(os.getpid(), signal.SIGINT)
+
+    monkeypatch.setattr(Gan, "generate", interrupt)
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        assert refusal(capsys, "fit", status=130) == "toylib: interrupted"
+    finally:
+        signal.signal(signal.SIGINT, handler)  # Lightning ignores further interrupts while it shuts down
+
+
+@pytest.mark.parametrize(
+    ("given", "ours"),
+    [
+        ({}, False),
+        ({"devices": 2}, True),
+        ({"devices": "2"}, True),
+        ({"num_nodes": 2}, True),
+        ({"strategy": "ddp"}, True),
+        ({"devices": 2, "strategy": "ddp_spawn"}, False),
+    ],
+)
+def test_several_devices_get_our_strategy(given, ours):
+    settings = trainer_settings({"accelerator": "cpu", "precision": "64-true"} | given)
+    assert isinstance(settings.get("strategy"), AlternatingDDPStrategy) == ours
+    assert settings["precision"] == "64-true"
