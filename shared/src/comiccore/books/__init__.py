@@ -16,7 +16,7 @@ Or hold the loop yourself, to carry something from page to page::
 
 - ``Book``: ``len``, iteration and indexing give ``Page``; ``names``, ``extras``, ``title``, ``rtl``, ``inputs``.
 - ``Page``: ``image`` (mode L or RGB, decoded on first use), ``name``, ``stem`` (unique in the book, may hold ``/``),
-  ``index``, ``rtl`` (from ComicInfo, or None), ``label`` (for messages), ``error``.
+  ``index``, ``rtl`` (None if unknown), ``label`` (for messages), ``error``.
 - ``read_image(path)`` and ``normalise(image)`` give one page in mode L or RGB; ``encode(image, format, quality)``
   gives its bytes; ``write_image(image, path)`` saves it atomically.
 

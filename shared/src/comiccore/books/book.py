@@ -1,9 +1,11 @@
 """Open images, folders, archives and PDFs as one lazy sequence of pages."""
 
 import os
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -12,8 +14,8 @@ from ..outputs import PathLike
 from . import comicinfo
 from .comicinfo import ComicInfo
 from .names import UniqueNames, reading_order, safe_name, stem_of
-from .page import Entry, Page
-from .sources import Contents, read_source
+from .page import Contents, Entry, Page
+from .sources import read_source
 
 Inputs = PathLike | Iterable[PathLike]
 
@@ -35,27 +37,23 @@ class Book:
         """The files that are not pages, each with ``name`` and ``read()``."""
         self.damaged: list[str] = []
         """The names of the damaged pages that ``map_pages`` has met."""
-        self._stack = stack
+        self._close = weakref.finalize(self, stack.close)
         infos = {
             extra.name[: -len(comicinfo.NAME)]: comicinfo.parse(extra.read())
             for extra in sorted(self.extras, key=lambda extra: -len(extra.name))
             if comicinfo.is_comicinfo(extra.name)
         }
         stems = UniqueNames()
-        self._pages = [
-            replace(
-                page,
-                index=index,
-                stem=stems.claim(stem_of(page.name)),
-                rtl=_first_stated(info.rtl for folder, info in infos.items() if page.name.startswith(folder)),
-            )
-            for index, page in enumerate(contents.pages)
-        ]
+        self._pages = contents.pages
+        for index, page in enumerate(self._pages):
+            page.index, page.stem = index, stems.claim(stem_of(page.name))
+            nearest_first = (info.rtl for folder, info in infos.items() if page.name.startswith(folder))
+            page.rtl = _first_stated([*nearest_first, page.rtl])
         whole = [info for folder, info in infos.items() if all(page.name.startswith(folder) for page in self._pages)]
         self.info = whole[-1] if whole else ComicInfo()
         self.title = self.info.title or title
         """From ComicInfo.xml, or else the input's name. Empty for several inputs."""
-        self.rtl = _first_stated([self.info.rtl, *(page.rtl for page in self._pages), contents.rtl])
+        self.rtl = _first_stated([self.info.rtl, *(page.rtl for page in self._pages)])
         """Whether it reads right to left; None if it does not say."""
 
     @property
@@ -81,7 +79,7 @@ class Book:
 
     def close(self) -> None:
         """Close the archives."""
-        self._stack.close()
+        self._close()
 
     def __enter__(self) -> Self:
         return self
@@ -106,9 +104,21 @@ def open_book(inputs: Inputs) -> Book:
         if len(paths) == 1:
             return Book(paths, parts[0], _title(paths[0]), stack.pop_all())
         folders, joined = UniqueNames(), Contents()
+        loose = _folders_of_images([path for path, part in zip(paths, parts, strict=True) if part.loose])
         for path, part in zip(paths, parts, strict=True):
-            joined.extend(part, "" if part.loose else folders.claim(_title(path)) + "/")
+            joined.extend(part, loose[path] if part.loose else folders.claim(_title(path)) + "/")
         return Book(paths, joined, "", stack.pop_all())
+
+
+def _folders_of_images(paths: list[Path]) -> dict[Path, str]:
+    """Loose images keep their bare names, unless those repeat, as in ``ch1/1.png ch2/1.png``."""
+    repeat = len({path.stem.casefold() for path in paths}) < len(paths)
+    parents = [path.parent.resolve().parts for path in paths]
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*parents, strict=False))))
+    return {
+        path: safe_name("/".join(parent[shared:])) + "/" if repeat and parent[shared:] else ""
+        for path, parent in zip(paths, parents, strict=True)
+    }
 
 
 def _title(path: Path) -> str:

@@ -1,11 +1,9 @@
 """Where encoded pages go: one image, a folder or a CBZ."""
 
-import shutil
 import time
 import zipfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
 
 from .comicinfo import ComicInfo
 from .encoding import FORMATS, Encoded
@@ -30,7 +28,7 @@ class Container:
         """Store the next page."""
         raise NotImplementedError
 
-    def add_file(self, name: str, file: IO[bytes]) -> None:
+    def add_file(self, name: str, data: bytes) -> None:
         """Store a file that is not shown as a page."""
 
     def finish(self, info: ComicInfo) -> None:
@@ -50,9 +48,8 @@ class Folder(Container):
     def add_page(self, name: str, page: Encoded) -> None:
         self._place(name).write_bytes(page.data)
 
-    def add_file(self, name: str, file: IO[bytes]) -> None:
-        with self._place(name).open("wb") as target:
-            shutil.copyfileobj(file, target)
+    def add_file(self, name: str, data: bytes) -> None:
+        self._place(name).write_bytes(data)
 
     def _place(self, name: str) -> Path:
         path = self.path / name
@@ -69,9 +66,8 @@ class Cbz(Container):
     def add_page(self, name: str, page: Encoded) -> None:
         self.zip.writestr(self._header(name, zipfile.ZIP_STORED), page.data)
 
-    def add_file(self, name: str, file: IO[bytes]) -> None:
-        with self.zip.open(self._header(name, zipfile.ZIP_DEFLATED), "w") as target:
-            shutil.copyfileobj(file, target)
+    def add_file(self, name: str, data: bytes) -> None:
+        self.zip.writestr(self._header(name, zipfile.ZIP_DEFLATED), data)
 
     @staticmethod
     def _header(name: str, compression: int) -> zipfile.ZipInfo:

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from html import escape
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from ..progress import printable
 from .comicinfo import ComicInfo
@@ -92,10 +92,10 @@ class Epub(Cbz):
         self._leaves.append(leaf)
         self._digest.update(page.data[-4096:])
 
-    def add_file(self, name: str, file: IO[bytes]) -> None:
+    def add_file(self, name: str, data: bytes) -> None:
         # Readers ignore unknown files in META-INF. EPUB forbids some characters in names, and `%` keeps them apart.
         allowed = re.sub(r'["*:<>?|% ]|\.(?=/|$)', lambda match: f"%{ord(match[0]):02X}", name)
-        super().add_file(f"META-INF/extras/{allowed}", file)
+        super().add_file(f"META-INF/extras/{allowed}", data)
 
     def finish(self, info: ComicInfo) -> None:
         title = _text(info.title) or "Untitled"

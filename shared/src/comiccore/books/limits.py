@@ -1,6 +1,9 @@
 """What is refused from its header, before any time or memory is spent on it."""
 
+from pathlib import Path
+
 from ..errors import InputError
+from ..progress import printable
 from ..screens import MAX_PIXELS
 
 MAX_ENTRIES = 50_000
@@ -9,6 +12,16 @@ MAX_ARCHIVE_BYTES = 32 * 2**30
 MAX_EXPANSION = 100
 # Blank BMP pages shrink a thousandfold, so expansion is held against an archive only past this size.
 EXPANSION_FREE_BYTES = 256 * 2**20
+
+
+def locked(path: Path) -> InputError:
+    """The refusal of an encrypted archive or PDF."""
+    return InputError(f"{path}: is protected by a password; save a copy without one")
+
+
+def unreadable(path: Path, kind: str, cause: object) -> InputError:
+    """The refusal of an archive or PDF that cannot be listed or unpacked."""
+    return InputError(printable(f"{path}: this {kind} is damaged or cannot be read: {cause}"))
 
 
 def page_too_large(label: str, size: str) -> InputError:

@@ -33,6 +33,7 @@ IMAGE_SUFFIXES = frozenset(
         "ppm",
     ]
 )
+_PAGE_SUFFIXES = IMAGE_SUFFIXES | {".pdf"}
 _JUNK = frozenset(
     [
         "__macosx",
@@ -52,8 +53,9 @@ _whole_numbers = natsort_keygen(alg=ns.INT | ns.IGNORECASE)
 def safe_name(name: str) -> str:
     """A relative path with ``/`` that cannot leave its folder on any system."""
     name = re.sub(r"^[A-Za-z]:(?=[/\\])", "", unicodedata.normalize("NFC", name))
-    parts = (re.sub(r"^([A-Za-z]):", r"\1_", part) for part in re.split(r"[/\\]", name) if part.strip(". "))
-    return "/".join("".join(c if c == "\u3000" else printable(c) for c in part) for part in parts) or "_"
+    name = "".join(c if c == "\u3000" else printable(c) for c in name)  # Japanese titles have the wide space.
+    parts = (re.sub(r"^(.):", r"\1_", part) for part in re.split(r"[/\\]", name) if part.strip(". "))
+    return "/".join(parts) or "_"
 
 
 def is_junk(name: str) -> bool:
@@ -67,8 +69,8 @@ def suffix_of(name: str) -> str:
 
 
 def stem_of(name: str) -> str:
-    """The whole path without an image suffix."""
-    return name.rpartition(".")[0] if suffix_of(name) in IMAGE_SUFFIXES else name
+    """The whole path without a page's suffix."""
+    return name.rpartition(".")[0] if suffix_of(name) in _PAGE_SUFFIXES else name
 
 
 def reading_order(name: str) -> tuple[Any, ...]:
@@ -77,7 +79,9 @@ def reading_order(name: str) -> tuple[Any, ...]:
     A dot separates whole numbers (``1.9`` < ``1.10``, ``Ch.2`` < ``Ch.10``). A folder's own pages, such as a cover,
     sort among its subfolders by name.
     """
-    return tuple(_whole_numbers(unicodedata.normalize("NFKC", part)) for part in stem_of(name).split("/")), name
+    # The dot in a number sorts last, so that ch2.5_1 follows ch2_9.
+    plain = re.sub(r"(?<=\d)\.(?=\d)", "\uffff", unicodedata.normalize("NFKC", stem_of(name)))
+    return tuple((_whole_numbers(part), part) for part in plain.split("/")), name
 
 
 class UniqueNames:

@@ -1,7 +1,9 @@
 """A page or other file of a book, read only when it is needed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import IO
 
 from PIL import Image
@@ -18,12 +20,20 @@ class Entry:
     label: str
     """What messages call it."""
     open: Callable[[], IO[bytes]]
-    """Open it for reading. Of a damaged entry this gives as much as can be had."""
+    """Open it for reading. Reading a damaged entry to its end fails."""
+    salvage: Callable[[], bytes] = bytes
+    """What can be had of a damaged entry."""
+
+    @classmethod
+    def on_disk(cls, name: str, label: str, path: Path) -> "Entry":
+        """The file at ``path``."""
+        return cls(name, label, lambda: path.open("rb"))
 
     def read(self) -> bytes:
-        """Its bytes."""
-        with self.open() as file:
+        """Its bytes, or as many of them as can be had."""
+        with suppress(Exception), self.open() as file:
             return file.read()
+        return self.salvage()
 
 
 @dataclass
@@ -45,7 +55,7 @@ class Page:
     index: int = 0
     """Its place in the book, from 0."""
     rtl: bool | None = None
-    """Whether it reads right to left, by the nearest ComicInfo.xml; None if that does not say."""
+    """Whether it reads right to left, by the nearest ComicInfo.xml or its PDF; None if they do not say."""
     error: DamagedPage | None = None
     """Why ``image`` failed, once it has."""
     profile: bytes | None = field(default=None, repr=False)
@@ -67,3 +77,18 @@ class Page:
     def release(self) -> None:
         """Drop the pixels. ``image`` would decode them again."""
         self._image = None
+
+
+@dataclass
+class Contents:
+    """What one input holds."""
+
+    pages: list[Page] = field(default_factory=list)
+    extras: list[Entry] = field(default_factory=list)
+    loose: bool = False
+    """It is an image and no book."""
+
+    def extend(self, other: "Contents", prefix: str) -> None:
+        """Add what ``other`` holds, with ``prefix`` before each name."""
+        self.pages += [replace(page, name=prefix + page.name) for page in other.pages]
+        self.extras += [replace(extra, name=prefix + extra.name) for extra in other.extras]

@@ -5,7 +5,6 @@ Pillow's writer turns grey and colour pages into JPEG, and PDFium's holds the wh
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
 
 from .comicinfo import ComicInfo
 from .containers import Container
@@ -60,8 +59,8 @@ class Pdf(Container):
             )
         )
 
-    def add_file(self, name: str, file: IO[bytes]) -> None:
-        stream = self._stream("/Type /EmbeddedFile", file.read())
+    def add_file(self, name: str, data: bytes) -> None:
+        stream = self._stream("/Type /EmbeddedFile", data)
         names = f"/F <{name.encode().hex()}> /UF {_text(name)}"
         self._attachments[_text(name)] = self._object(f"/Type /Filespec {names} /EF << /F {stream} 0 R >>")
 

@@ -1,9 +1,9 @@
 """Tell what kind of input a path is, and sort its files into pages and extras."""
 
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,29 +13,12 @@ from ..errors import InputError
 from .images import DamagedPage, blame, decode, open_header
 from .limits import check_pixels
 from .names import IMAGE_SUFFIXES, is_junk, reading_order, safe_name, stem_of, suffix_of
-from .page import Entry, Page
-from .zips import zip_entries
+from .page import Contents, Entry, Page
+from .zip import zip_entries
 
 _COMIC_SUFFIXES = {".cbz", ".cbr", ".cb7"}
 _BOOK_SUFFIXES = _COMIC_SUFFIXES | {".zip", ".rar", ".7z", ".pdf"}
 _SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
-
-
-@dataclass
-class Contents:
-    """What one input holds."""
-
-    pages: list[Page] = field(default_factory=list)
-    extras: list[Entry] = field(default_factory=list)
-    rtl: bool | None = None
-    loose: bool = False
-    """It is an image and no book."""
-
-    def extend(self, other: "Contents", prefix: str) -> None:
-        """Add what ``other`` holds, with ``prefix`` before each name."""
-        self.pages += [replace(page, name=prefix + page.name) for page in other.pages]
-        self.extras += [replace(extra, name=prefix + extra.name) for extra in other.extras]
-        self.rtl = other.rtl if self.rtl is None else self.rtl
 
 
 def read_source(path: Path, stack: ExitStack) -> Contents:
@@ -57,17 +40,22 @@ def _read_file(path: Path, stack: ExitStack) -> Contents:
         start = file.read(1024)
     if start.startswith(b"PK"):
         return _sort(zip_entries(path, stack))
-    if start.startswith((b"Rar!\x1a\x07", b"7z\xbc\xaf\x27\x1c")):
-        from .solid import solid_entries
+    # Each of these readers loads a library that most runs do without.
+    if start.startswith(b"Rar!\x1a\x07"):
+        from .rar import rar_entries
 
-        return _sort(solid_entries(path, stack))
-    entry = Entry(safe_name(path.name), str(path), partial(path.open, "rb"))
+        return _sort(rar_entries(path, stack))
+    if start.startswith(b"7z\xbc\xaf\x27\x1c"):
+        from .sevenzip import sevenzip_entries
+
+        return _sort(sevenzip_entries(path, stack))
+    entry = Entry.on_disk(safe_name(path.name), str(path), path)
     pages = _pages_of(entry)
     if not pages[0].pixels:
         if b"%PDF-" in start:
-            from .pdf_reader import pdf_pages
+            from .pdf_reader import pdf_contents
 
-            return Contents(pdf_pages(path, stack))
+            return pdf_contents(path, stack)
         if suffix_of(path.name) not in IMAGE_SUFFIXES:
             if zipfile.is_zipfile(path):
                 return _sort(zip_entries(path, stack))
@@ -80,9 +68,7 @@ def _read_folder(folder: Path, stack: ExitStack) -> Contents:
     # Beside loose pages, a PDF or ZIP is more likely a bonus or a backup than a volume.
     has_pages = any(suffix_of(name) in IMAGE_SUFFIXES for name, _ in files)
     volumes = _COMIC_SUFFIXES if has_pages else _BOOK_SUFFIXES
-    contents = _sort(
-        [Entry(name, str(path), partial(path.open, "rb")) for name, path in files if suffix_of(name) not in volumes]
-    )
+    contents = _sort([Entry.on_disk(name, str(path), path) for name, path in files if suffix_of(name) not in volumes])
     groups = [(page.name, Contents([page]), "") for page in contents.pages]
     for name, path in files:
         if suffix_of(name) in volumes:
@@ -138,13 +124,17 @@ def _pages_of(entry: Entry) -> list[Page]:
             entry.name if len(pixels) == 1 else f"{stem_of(entry.name)}-{number:04d}.tif",
             entry.label if len(pixels) == 1 else f"{entry.label}: page {number}",
             pixels[frame],
-            partial(_decode, entry, frame),
+            partial(_decode, entry, frame if len(pixels) > 1 else None),
             entry.read,
         )
         for number, frame in enumerate(pixels, 1)
     ]
 
 
-def _decode(entry: Entry, frame: int) -> Image.Image:
+def _decode(entry: Entry, frame: int | None) -> Image.Image:
     with blame(entry.label), entry.open() as file:
-        return decode(file, entry.label, frame)
+        if frame is not None:
+            return decode(file, entry.label, frame)
+        # Decoders stop before the end, which is where an archive compares its checksum.
+        with io.BytesIO(file.read()) as whole:
+            return decode(whole, entry.label)

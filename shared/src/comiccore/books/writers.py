@@ -17,7 +17,7 @@ from .comicinfo import ComicInfo, WrittenPage
 from .containers import Cbz, Container, Folder, OneImage
 from .encoding import FORMATS, Encoded, choose_format, describe, encode, format_named
 from .epub import Epub
-from .images import decode
+from .images import DamagedPage, blame, decode
 from .names import IMAGE_SUFFIXES, UniqueNames, reading_order, safe_name, stem_of, suffix_of
 from .page import Page
 from .pdf_writer import Pdf
@@ -65,7 +65,7 @@ class Writer:
         if isinstance(self._container, OneImage) and self.pages:
             raise _one_image_only(self._output)
         encoded = self.prepare(content, page)
-        name = self._claim(stem_of(safe_name(stem)), encoded.suffix)
+        name = self._claim(stem if page and stem == page.stem else stem_of(safe_name(stem)), encoded.suffix)
         self._container.add_page(name, encoded)
         self.pages.append(WrittenPage(name, page.index if page else None, encoded.size, len(encoded.data)))
 
@@ -78,7 +78,7 @@ class Writer:
             raise page.error or InputError(f"{page.label}: cannot be copied into {self._output}")
         data = page.read()
         name = self._claim(safe_name(stem or page.stem), PurePosixPath(page.name).suffix)
-        self._container.add_file(name, io.BytesIO(data))
+        self._container.add_file(name, data)
         if self._container.shows_every_page:
             size = next((done.size for done in reversed(self.pages) if done.size), (1200, 1600))
             self._container.add_page(name, describe(encode(_stand_in(page.index + 1, size)), name))
@@ -95,17 +95,20 @@ class Writer:
         for extra in extras:
             suffix = PurePosixPath(extra.name).suffix
             name = self._names.claim(extra.name.removesuffix(suffix), suffix)
+            try:
+                with blame(extra.label), extra.open() as file:
+                    data = file.read()
+            except DamagedPage:
+                note(f"{extra.label}: is damaged or unreadable; what could be read of it is carried")
+                data = extra.read()
             if book and comicinfo.is_comicinfo(extra.name):
-                pages = self._described_by(extra.name, book.names)
-                self._container.add_file(name, io.BytesIO(comicinfo.mend(extra.read(), pages, rtl)))
-            else:
-                with extra.open() as file:
-                    self._container.add_file(name, file)
+                data = comicinfo.mend(data, self._described_by(extra.name, book.names), rtl)
+            self._container.add_file(name, data)
         info = book.info if book else ComicInfo()
         rtl = book.rtl if rtl is None and book else rtl
         # Readers take the direction of a CBZ from this file alone.
         if rtl and type(self._container) is Cbz and comicinfo.NAME.lower() not in (e.name.lower() for e in extras):
-            self._container.add_file(comicinfo.NAME, io.BytesIO(comicinfo.mend(b"<ComicInfo/>", [], rtl)))
+            self._container.add_file(comicinfo.NAME, comicinfo.mend(b"<ComicInfo/>", [], rtl))
         self._container.finish(info._replace(title=title, rtl=rtl))
 
     def _described_by(self, info_name: str, names: list[str]) -> list[WrittenPage]:
