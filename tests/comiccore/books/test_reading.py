@@ -123,9 +123,10 @@ def test_a_folder_of_volumes(make, tmp_path):
 
 
 @pytest.mark.parametrize("info", [b"<ComicInfo><Manga>", b"", b'<?xml version="1.0" encoding="x"?><a/>'])
-def test_broken_comicinfo_is_ignored_and_carried(make, tmp_path, unzip, info):
+def test_broken_comicinfo_is_ignored_and_carried(make, tmp_path, unzip, capsys, info):
     books.convert(make.book(1, ComicInfo=info), tmp_path / "out.cbz", lambda page: page.image)
     assert unzip(tmp_path / "out.cbz")["ComicInfo.xml"] == info
+    assert capsys.readouterr().err.count("ComicInfo.xml: is not valid XML") == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

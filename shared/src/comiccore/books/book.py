@@ -39,7 +39,7 @@ class Book:
         """The names of the damaged pages that ``map_pages`` has met."""
         self._close = weakref.finalize(self, stack.close)
         infos = {
-            extra.name[: -len(comicinfo.NAME)]: comicinfo.parse(extra.read())
+            extra.name[: -len(comicinfo.NAME)]: comicinfo.parse(extra.read(), extra.label)
             for extra in sorted(self.extras, key=lambda extra: -len(extra.name))
             if comicinfo.is_comicinfo(extra.name)
         }

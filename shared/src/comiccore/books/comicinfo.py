@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree as ET
 
+from ..progress import note
+
 NAME = "ComicInfo.xml"
 _RTL = "YesAndRightToLeft"
 # The schema is a sequence, and these follow Manga in it.
@@ -51,10 +53,11 @@ def is_comicinfo(name: str) -> bool:
     return name.rpartition("/")[2].lower() == NAME.lower()
 
 
-def parse(data: bytes) -> ComicInfo:
-    """The fields that we use. Broken metadata is ignored."""
+def parse(data: bytes, label: str) -> ComicInfo:
+    """The fields that we use. Broken metadata is ignored, with a note, since the direction may be lost with it."""
     root = _root(data)
     if root is None:
+        note(f"{label}: is not valid XML, so its title and reading direction are not used")
         return ComicInfo()
     fields = {child.tag.rpartition("}")[2]: " ".join((child.text or "").split()) for child in root}
     series, volume, number, title = (fields.get(tag, "") for tag in ("Series", "Volume", "Number", "Title"))
@@ -78,7 +81,7 @@ def mend(data: bytes, pages: Sequence[WrittenPage], rtl: bool | None) -> bytes:
         count.text = str(len(pages))
     if (listing := root.find("{*}Pages")) is not None:
         _mend_listing(listing, pages)
-    if rtl is not None and rtl != bool(parse(data).rtl):
+    if rtl is not None and rtl != bool(parse(data, NAME).rtl):
         manga = root.find("{*}Manga")
         if manga is None:
             manga = ET.Element("".join(root.tag.rpartition("}")[:2]) + "Manga")

@@ -72,7 +72,7 @@ class _Leaf(NamedTuple):
 class Epub(Cbz):
     """Pages are numbered, since readers trip over other names. Folders become the table of contents."""
 
-    formats = ("png", "jpeg", "webp", "gif")
+    formats = ("png", "jpeg", "gif")
     shows_every_page = True
 
     def __init__(self, path: Path, stack: ExitStack) -> None:

@@ -1,5 +1,6 @@
 """Read the pages of a PDF: a scan at its own pixels, and any other page at print resolution."""
 
+import atexit
 import ctypes
 import io
 import threading
@@ -27,6 +28,8 @@ _PAGES_PER_OPENING = 8
 def pdf_contents(path: Path, stack: ExitStack) -> Contents:
     """The pages, attachments and direction of the PDF at ``path``, readable until ``stack`` closes."""
     reader = stack.enter_context(closing(_Reader(path)))
+    atexit.register(reader.close)  # Before PDFium shuts down, which reports each document left open.
+    stack.callback(atexit.unregister, reader.close)
     try:
         with reader.document() as document:
             count = len(document)

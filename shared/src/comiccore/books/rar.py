@@ -1,6 +1,7 @@
 """List the entries of a RAR, of any version."""
 
 import io
+import os
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -32,8 +33,9 @@ def rar_entries(path: Path, stack: ExitStack) -> list[Entry]:
         entries = [Entry(n, f"{path}: {n}", partial(_open, archive, i)) for n, i in zip(names, infos, strict=True)]
         if not any(info.is_solid for info in infos):
             return entries
-        files = archive.extractall(stack.enter_context(TemporaryDirectory(prefix="comiccore-")), infos)
-        return [Entry.on_disk(entry.name, entry.label, Path(file)) for entry, file in zip(entries, files, strict=True)]
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="comiccore-"))).resolve()
+        files = {safe_name(os.path.relpath(file, folder)): Path(file) for file in archive.extractall(folder, infos)}
+        return [Entry.on_disk(e.name, e.label, files[e.name]) if e.name in files else e for e in entries]
     except rars.PasswordRequired as error:
         raise locked(path) from error
     except InputError:
