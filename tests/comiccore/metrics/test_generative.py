@@ -74,7 +74,7 @@ def test_too_few_pictures_and_the_wrong_extractor_are_refused():
         FID(Pixels()).update(Pixels("other")(pictures(3, 0)), real=True)
 
 
-def every_score(indices):
+def every_score(indices, device="cpu"):
     torch.manual_seed(0)
     a, b, classes = torch.rand(7, 1, 16, 16), torch.rand(7, 1, 16, 16), torch.randint(3, (2, 7, 16, 16))
     real, generated = pictures(140, 0).view(7, 20, 3, 1, 2), pictures(140, 1, 200).view(7, 20, 3, 1, 2)
@@ -90,9 +90,10 @@ def every_score(indices):
     }
     scores = []
     for metric, feed in feeds.items():
+        metric.to(device)
         for index in indices:
             for arguments in feed([index]):
-                metric.update(*arguments)
+                metric.update(*(a.to(device) if torch.is_tensor(a) else a for a in arguments))
         scores.append(metric.compute())
         if isinstance(metric, metrics.MeanIoU):
             scores.append(metric.per_class())
@@ -110,3 +111,9 @@ def test_every_metric_on_uneven_and_empty_shards_equals_one_process(run_ranks):
     alone = every_score(range(7))
     for results in run_ranks(job):
         torch.testing.assert_close(results, (alone, alone))
+
+
+@pytest.mark.cuda
+def test_every_metric_on_cuda_equals_the_cpu():
+    on_cuda = every_score(range(7), "cuda")
+    torch.testing.assert_close(on_cuda, every_score(range(7)), rtol=1e-4, atol=1e-5, check_device=False)

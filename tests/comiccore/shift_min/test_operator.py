@@ -36,9 +36,14 @@ def with_gradients(function, arguments):
 )
 def test_it_compiles_into_one_graph(device, backend):
     compiled = torch.compile(both, fullgraph=True, backend=backend)
-    for side in (12, 14) if device == "cpu" else (12,):  # a second size makes the shapes symbolic
-        arguments = problem(side, device=device)
-        torch.testing.assert_close(with_gradients(compiled, arguments), with_gradients(both, arguments))
+    arguments = problem(device=device)
+    torch.testing.assert_close(with_gradients(compiled, arguments), with_gradients(both, arguments))
+
+
+def test_it_compiles_for_changing_sizes():
+    compiled = torch.compile(shift_min_loss, fullgraph=True, backend="eager")
+    for arguments in (problem(12), problem(14)):
+        torch.testing.assert_close(with_gradients(compiled, arguments), with_gradients(shift_min_loss, arguments))
 
 
 @pytest.mark.cuda
