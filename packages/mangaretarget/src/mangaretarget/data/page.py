@@ -1,7 +1,7 @@
 """A vector manga page, and its rendering with labels at any scale."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from .tones import Tone
 
 _SUPER = 5  # Shapes are drawn this many times larger, then averaged.
+_TYPE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,8 @@ class VectorPage:
                     shade = fill.tone.table.mean()
                 elif len(ys) > 1000 and isinstance(fill.shade, float):
                     shade = values.mean()  # Whole pixels cannot print every level.
+                else:
+                    shade = fill.tone.tinted(shade)
             printed[ys, xs], grey[ys, xs] = values, shade
         coverage = (1 - opacity) * toned
         image = paint + (1 - opacity) * printed
@@ -135,9 +138,9 @@ class VectorPage:
             else:
                 pens = [(opacity, 255), (paint, round(255 * shape.grey))]
             if isinstance(shape, Text):
-                font, bold = _font(max(1, round(shape.size * zoom))), round(shape.bold * zoom)
+                corner, mask = _letters(shape, zoom)
                 for pen, value in pens:
-                    pen.text(tuple(shape.at * zoom), shape.text, value, font, stroke_width=bold)
+                    pen.bitmap(corner, mask, value)
                 continue
             points = _outline(shape, zoom) if isinstance(shape, Stroke) else shape.points * zoom
             for pen, value in pens:
@@ -146,9 +149,21 @@ class VectorPage:
         return centres, *(np.asarray(canvas.reduce(_SUPER), np.float32) / 255 for canvas in canvases[1:])
 
 
-@lru_cache(64)
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
+@cache
+def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(_TYPE)
+
+
+def _letters(text: Text, zoom: float) -> tuple[tuple[int, int], Image.Image]:
+    """A corner and a mask. Text is set at one size and then scaled, since hinting would move the letters."""
+    lines, ratio = text.text.split("\n"), text.size * zoom / _TYPE
+    mask = Image.new("L", ((max(map(len, lines)) + 1) * _TYPE, round((1.1 * len(lines) + 1) * _TYPE)))
+    for row, line in enumerate(lines):
+        place = (_TYPE / 2, (1.1 * row + 0.5) * _TYPE)
+        ImageDraw.Draw(mask).text(place, line, 255, _font(), stroke_width=round(text.bold / text.size * _TYPE))
+    x, y = (text.at - text.size / 2) * zoom
+    size = (max(1, round(mask.width * ratio)), max(1, round(mask.height * ratio)))
+    return (round(x), round(y)), mask.resize(size, Image.Resampling.BILINEAR)
 
 
 def _shade(fill: Fill, side: int) -> np.ndarray:

@@ -54,8 +54,11 @@ class Pen:
         return Stroke(points, widths, grey)
 
     def contour(self, points: np.ndarray) -> list[Stroke]:
-        """An outline in one line, or in several strokes that overlap or leave gaps."""
+        """An outline in one line, or in several strokes that overlap, stray or leave gaps."""
         weight = self.rng.uniform(0.7, 1.8)
+        if self.rng.random() < 0.15:  # Sketched: gone over several times.
+            strays = [np.stack([self.wobble(len(points), 9) for _ in "xy"], 1) for _ in range(3)]
+            return [self.stroke(points + 0.7 * self.width * stray, 0.6 * weight) for stray in strays]
         if self.rng.random() < 0.6:
             return [self.stroke(points, weight, taper=False)]
         cuts = [0, *sorted(self.rng.choice(np.arange(8, len(points) - 8, 8), 2, replace=False)), len(points)]

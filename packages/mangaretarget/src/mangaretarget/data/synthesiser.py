@@ -11,7 +11,7 @@ from .._core.books import read_image
 from .._core.errors import InputError
 from .page import Fill, Region, Solid, Stroke, VectorPage
 from .pen import Pen, heading
-from .tones import PITCHES, Tone, noise_tone, periodic_tone, sheet_tone
+from .tones import PITCHES, Tone, noise_tone, periodic_tone, screen_tone, sheet_tone
 
 
 @dataclass
@@ -62,9 +62,10 @@ class _Artist:
         self.toned = rng.uniform(*settings.toned)
         self.bitonal = rng.random() < 0.3
         self.painted = rng.random() < 0.2
-        # Digital pages print most regions through one fine screen. On the others each region is cut from some sheet.
-        screens = (settings.pitches[0], rng.uniform(*settings.pitches))
-        self.screen = periodic_tone(rng, self.bitonal, screens) if rng.random() < 0.45 else None
+        # Digital pages print most regions through one screen, which shrinks with the page when it is published.
+        # On the others each region is cut from some sheet.
+        screen = screen_tone(rng, self.bitonal, np.clip(zoom * rng.uniform(3.5, 7), *settings.pitches))
+        self.screen = [screen, screen, self.tone(), None, None, None][rng.integers(6)]
         self.sheets = [self.tone() for _ in range(rng.integers(3, 10))]
 
     def draw(self) -> VectorPage:
@@ -77,7 +78,7 @@ class _Artist:
         for radius in np.sort(np.exp(rng.uniform(2.8, 4.7, 1 + rng.poisson(4 * detail))))[::-1][:60]:
             self.figure(self.place(), radius * self.zoom**0.5)
         marks = [self.line, self.hatch, self.ribbon, self.solid, self.speck, self.letter, self.frame]
-        shares = np.array([10, 3, 3, 1.5, 4, 0.8, 0.4])
+        shares = np.array([10, 3, 4, 2, 4, 0.8, 0.4])
         for index in rng.choice(len(marks), rng.poisson(detail * np.exp(rng.uniform(0.7, 3.4))), p=shares / shares.sum()):
             marks[index]()
         return page
@@ -100,7 +101,10 @@ class _Artist:
                 return sheet_tone(self.rng, sheet)
         if self.rng.random() < self.settings.noise:
             return noise_tone(self.rng, self.bitonal)
-        return periodic_tone(self.rng, self.bitonal, self.settings.pitches)
+        tone = periodic_tone(self.rng, self.bitonal, self.settings.pitches)
+        if self.painted and not self.bitonal and self.rng.random() < 0.4:
+            return replace(tone, levels=(self.rng.uniform(0, 0.35), self.rng.uniform(0.7, 1)))
+        return tone
 
     def shade(self, toned: bool) -> float | Image.Image:
         """Flat, graded, cloudy or a picture. Continuous grey may also have a paper's grain."""
@@ -171,17 +175,20 @@ class _Artist:
             self.page.shapes += self.pen.hatching(centre, grey)
 
     def ribbon(self) -> None:
-        outline = self.band(self.rng.uniform(5, 20))
-        self.page.shapes.append(Region(outline, self.fill()))
+        outline = self.band(self.rng.uniform(3, 20))
+        self.page.shapes.append(Region(outline, self.fill()) if self.rng.random() < 0.7 else Solid(outline, 1.0))
         if self.rng.random() < 0.6:
             self.page.shapes.append(self.pen.stroke(outline, 0.8, taper=False))
 
     def solid(self) -> None:
-        centre, radius = self.place(), self.zoom * self.rng.uniform(6, 45)
+        centre, radius = self.place(), self.zoom * self.rng.uniform(6, 55)
         outline = self.pen.blob(centre, radius) if self.rng.random() < 0.6 else self.band(radius / 2)
         self.page.shapes.append(Solid(outline))
         if self.rng.random() < 0.4:
             self.page.shapes += self.pen.hatching(outline.mean(0), 1.0)
+        for _ in range(self.rng.poisson(1)):
+            glint = self.pen.blob(outline.mean(0) + self.rng.normal(0, radius / 3, 2), radius * self.rng.uniform(0.05, 0.25))
+            self.page.shapes.append(Solid(glint, 1.0))
 
     def speck(self) -> None:
         """An eye, a button or a scribble."""

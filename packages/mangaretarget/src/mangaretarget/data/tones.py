@@ -45,6 +45,7 @@ class Tone:
         periodic: False for noise and sand, whose repeat is too long to see.
         bitonal: Pixels are pure ink or paper, rather than anti-aliased.
         fixed: The sheet has one grey level of its own.
+        levels: The greys of its ink and its paper.
     """
 
     name: str
@@ -54,10 +55,16 @@ class Tone:
     periodic: bool = True
     bitonal: bool = False
     fixed: bool = False
+    levels: tuple[float, float] = (0.0, 1.0)
 
     def print(self, ys: np.ndarray, xs: np.ndarray, grey: np.ndarray) -> np.ndarray:
         """The tone at N pixels, for the wanted `grey` (N,). Both are float32 in 0..1, with 1 for paper."""
-        return _print(self.table, self.frequency, self.phase, self.fixed, 1 if self.bitonal else 4, ys, xs, grey)
+        samples = 1 if self.bitonal else 4
+        return self.tinted(_print(self.table, self.frequency, self.phase, self.fixed, samples, ys, xs, grey))
+
+    def tinted(self, grey: np.ndarray) -> np.ndarray:
+        """What a grey of black on white becomes in this tone's `levels`."""
+        return self.levels[0] + (self.levels[1] - self.levels[0]) * grey
 
 
 @numba.njit(cache=True, nogil=True)
@@ -122,6 +129,12 @@ def periodic_tone(rng: np.random.Generator, bitonal: bool, pitches: tuple[float,
     if bitonal and angle in (0, 45, 90) and name != "hexagonal" and rng.random() < 0.5:
         frequency = np.linalg.inv(np.round(np.linalg.inv(frequency)))  # Digital tones often repeat on whole pixels.
     return Tone(name, _spot(name), frequency, rng.random(2), bitonal=bitonal)
+
+
+def screen_tone(rng: np.random.Generator, bitonal: bool, pitch: float) -> Tone:
+    """The customary halftone screen: dots at 45 degrees."""
+    name = str(rng.choice(["dot", "round"]))
+    return Tone(name, _spot(name), _axes(45) / pitch, rng.random(2), bitonal=bitonal)
 
 
 def noise_tone(rng: np.random.Generator, bitonal: bool) -> Tone:

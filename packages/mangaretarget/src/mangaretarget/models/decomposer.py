@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from .._core.weights import Network
+from .matching import VIEWS, matched_views
 
 
 class Layers(NamedTuple):
@@ -19,7 +21,7 @@ class Layers(NamedTuple):
         coverage: How much of the pixel shows tone.
         cover: The grey of what hides the rest, near tone: mostly the ink of a line.
         grey: The mean grey of the tone.
-        seam: Whether two sheets of tone meet here with no line between them.
+        seam: Whether two sheets of tone meet here.
         noise: Whether the tone is aperiodic.
     """
 
@@ -33,6 +35,15 @@ class Layers(NamedTuple):
 def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     conv = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride) // 2, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.block = _block(width, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.block(x)
 
 
 class _Lift(nn.Module):
@@ -50,32 +61,44 @@ class _Lift(nn.Module):
 
 
 class Decomposer(Network):
-    """A U-Net that never works at full resolution, so that it can run on whole books on a CPU.
+    """A U-Net over the page and its `matched_views`. It never works at full resolution, so that it is quick on a CPU.
 
     Args:
         widths: Channels at 1/2, 1/4, ... of the page's size.
+        head: Channels of the last hidden layer.
     """
 
-    def __init__(self, widths: Sequence[int] = (16, 32, 48, 64, 96)) -> None:
+    def __init__(self, widths: Sequence[int] = (24, 32, 48, 64, 96), head: int = 16) -> None:
         super().__init__()
         self.multiple = 2 ** len(widths)
-        self.stem = _block(1, widths[0], 6, 2)
-        self.down = nn.ModuleList(nn.Sequential(_block(a, b, 2, 2), _block(b, b)) for a, b in pairwise(widths))
+        self.stem = _block(1 + VIEWS, widths[0], 4, 2)
+        self.down = nn.ModuleList(
+            nn.Sequential(_block(a, b, 2, 2), _block(b, b), *([_Residual(b)] if level else []))
+            for level, (a, b) in enumerate(pairwise(widths))
+        )
         self.lift = nn.ModuleList(_Lift(b, a) for a, b in pairwise(widths))
-        self.up = nn.ModuleList(_block(width, width) for width in widths[:-1])
-        self.head = nn.Linear(widths[0], 4 * len(Layers._fields))
+        self.up = nn.ModuleList([_block(widths[0], head), *(_block(width, width) for width in widths[1:-1])])
+        self.head = nn.Linear(head, 4 * len(Layers._fields))
 
-    def forward(self, page: Tensor) -> Layers:
-        """Decompose `page`, (B, 1, H, W) in 0..1 with 1 for paper, of any size."""
+    def forward(self, page: Tensor, views: Tensor | None = None) -> Layers:
+        """Decompose `page`, (B, 1, H, W) in 0..1 with 1 for paper, of any size.
+
+        `views`, (B, 4, H, W) in 0..1, are its `matched_views`. They are found on the CPU if not given.
+        """
+        if views is None:
+            pixels = (page.detach()[:, 0].clamp(0, 1) * 255).round().byte().cpu().numpy()
+            views = torch.from_numpy(np.stack([matched_views(one) for one in pixels])).to(page) / 255
         height, width = page.shape[-2:]
-        layers = F.pixel_shuffle(self.packed(page).permute(0, 3, 1, 2), 2)
+        both = F.pad(torch.cat([page, views], 1), (0, -width % self.multiple, 0, -height % self.multiple), "replicate")
+        layers = F.pixel_shuffle(self.packed(both).permute(0, 3, 1, 2), 2)
         return Layers(*layers[..., :height, :width].split(1, 1))
 
-    def packed(self, page: Tensor) -> Tensor:
-        """The layers before the pixel shuffle: (B, H' / 2, W' / 2, 20), for the page padded to H' x W'."""
-        height, width = page.shape[-2:]
-        page = F.pad(page * 2 - 1, (0, -width % self.multiple, 0, -height % self.multiple), "replicate")
-        skips = [self.stem(page).contiguous(memory_format=torch.channels_last)]
+    def packed(self, both: Tensor) -> Tensor:
+        """From the page and its views, (B, 5, H, W) with sides that divide by `multiple`, to the layers before the
+        pixel shuffle, (B, H / 2, W / 2, 20)."""
+        page = both[:, :1]
+        inputs = torch.cat([2 * page - 1, 3 * (both[:, 1:] - page)], 1)
+        skips = [self.stem(inputs.contiguous(memory_format=torch.channels_last))]
         for down in self.down:
             skips.append(down(skips[-1]))
         x = skips.pop()
@@ -86,6 +109,6 @@ class Decomposer(Network):
     def fuse(self) -> "Decomposer":
         """Fold the batch norms into the convolutions, in place, for inference only."""
         for block in list(self.eval().modules()):
-            if isinstance(block, nn.Sequential) and isinstance(block[1], nn.BatchNorm2d):
+            if isinstance(block, nn.Sequential) and isinstance(block[0], nn.Conv2d):
                 block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var]
         return self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

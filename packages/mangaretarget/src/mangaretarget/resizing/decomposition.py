@@ -12,6 +12,7 @@ import torch
 
 from .._core.hardware import autocast, pick_device
 from ..models.decomposer import Decomposer
+from ..models.matching import matched_views
 from ..weights import DECOMPOSER
 
 SEAM, NOISE = 1, 2
@@ -54,9 +55,11 @@ def take_apart(page: np.ndarray, network: Decomposer, eligible: np.ndarray | Non
     busy = _busy_cells(page, eligible)
     for top, left, bottom, right in _tiles(busy, 16 if device.type == "cpu" else 64):
         y, x = max(top - _CELL, 0), max(left - _CELL, 0)
-        tile = torch.tensor(page[y : bottom + _CELL, x : right + _CELL], device=device)
+        tile = page[y : bottom + _CELL, x : right + _CELL]
+        tile = np.pad(tile, [(0, -length % network.multiple) for length in tile.shape], "symmetric")
+        both = torch.from_numpy(np.concatenate([tile[None], matched_views(tile)])).to(device)
         with torch.inference_mode(), autocast(device):
-            packed = network.packed(tile[None, None] / 255)[0].float().sigmoid_().cpu().numpy()
+            packed = network.packed(both[None] / 255)[0].float().sigmoid_().cpu().numpy()
         _unpack(packed, y, x, (top, left, bottom, right), busy, eligible, *planes)
     return planes
 

@@ -7,19 +7,22 @@ import torch
 from torch import Tensor
 
 from .._core.training import TrainingModule
+from ..data.layers import PLANES
 from ..losses.layers import layer_losses
 from ..models.decomposer import Decomposer, Layers
 from ..weights import DECOMPOSER
 
 
 class DecompositionModule(TrainingModule):
-    """Learns from batches of `LayerData`: uint8 (B, 6, H, W), the page and then its five layers.
+    """Learns from batches of `LayerData`: uint8 (B, 10, H, W), the page, its four views and its five layers.
 
     Args:
         network: The network to train.
         learning_rate: AdamW's peak rate, which falls on a cosine over the run.
         warmup_steps: Steps to reach that rate.
         weights: A weight file or checkpoint to start from, or "default" for the shipped weights.
+        compiled: Compile the training step. On a GPU this takes about a minute and pays back within two.
+        sample_every: Steps between sample pictures in TensorBoard.
     """
 
     shipped_weights = DECOMPOSER
@@ -30,16 +33,19 @@ class DecompositionModule(TrainingModule):
         learning_rate: float = 5e-3,
         warmup_steps: int = 100,
         weights: str | Path | None = None,
+        compiled: bool = False,
+        sample_every: int = 500,
     ) -> None:
-        super().__init__(weights)
+        super().__init__(weights, sample_every=sample_every)
         self.network, self.learning_rate, self.warmup_steps = network, learning_rate, warmup_steps
+        self.step_losses = torch.compile(self.losses, mode="reduce-overhead", dynamic=False) if compiled else self.losses
 
     def losses(self, batch: Tensor) -> dict[str, Tensor]:
-        page, *layers = (batch / 255).split(1, 1)
-        return layer_losses(self.network(page), Layers(*layers))
+        page, views, layers = (batch / 255).split(PLANES, 1)
+        return layer_losses(self.network(page, views), Layers(*layers.split(1, 1)))
 
     def training_step(self, batch: Tensor) -> Tensor:
-        return self.total_loss(self.losses(batch))
+        return self.total_loss(self.step_losses(batch))
 
     def validation_step(self, batch: Tensor) -> None:
         terms = self.losses(batch)

@@ -15,11 +15,11 @@ from ..data.tones import PITCHES
 
 
 class LayerData(DataModule):
-    """Pages and their layers, uint8 (B, 6, size, size).
+    """Pages and their layers, uint8 (B, 10, size, size).
 
     Args:
         size: The side of a page.
-        pool: Draw this many pages once, keep them on the training device (6 x size x size bytes each), and reuse
+        pool: Draw this many pages once, keep them on the training device (10 x size x size bytes each), and reuse
             them turned and mirrored. A GPU needs this, as it learns far faster than pages are drawn. With 0, every
             page is new.
         validation_pages: Pages for `validate`, `test` and `predict`, which training never sees.
@@ -64,7 +64,7 @@ class LayerData(DataModule):
 class _Pool:
     def __init__(self, pages: LayerPages, workers: int, device: torch.device) -> None:
         side = pages.synthesiser.size
-        self.planes = torch.empty(len(pages), len(PLANES), side, side, dtype=torch.uint8, device=device)
+        self.planes = torch.empty(len(pages), sum(PLANES), side, side, dtype=torch.uint8, device=device)
         batches = track(DataLoader(pages, 8, num_workers=workers), "Drawing pages")
         for batch, place in zip(batches, self.planes.split(8), strict=True):
             place.copy_(batch)
