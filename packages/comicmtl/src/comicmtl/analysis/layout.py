@@ -1,0 +1,132 @@
+"""A page's panels and text, and the JSON file that holds them."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from .._core.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A panel, balloon or caption: `polygon` is float (N, 2), x and y in page pixels."""
+
+    polygon: np.ndarray
+
+    @classmethod
+    def from_box(cls, x0: float, y0: float, x1: float, y1: float) -> Region:
+        return cls(np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float))
+
+    @classmethod
+    def from_mask(cls, mask: np.ndarray, scale: tuple[float, float], tolerance: float) -> Region:
+        """The outline of a bool mask, or the convex hull of one in several parts, times `scale` (x, y)."""
+        # Contours run through pixel centres. On a doubled mask that is a quarter of a pixel from the true edge.
+        doubled = cv2.resize(mask.view(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+        parts, _ = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        largest = max(map(cv2.contourArea, parts))
+        parts = [part for part in parts if cv2.contourArea(part) >= 0.05 * largest]
+        outline = parts[0] if len(parts) == 1 else cv2.convexHull(np.concatenate(parts))
+        corners = cv2.approxPolyDP(outline, 2 * tolerance, True)[:, 0]
+        corners = corners if len(corners) > 2 else outline[:, 0]
+        return cls((corners + 1) // 2 * np.array(scale))
+
+    @property
+    def box_xyxy(self) -> tuple[float, float, float, float]:
+        (x0, y0), (x1, y1) = self.polygon.min(0).tolist(), self.polygon.max(0).tolist()
+        return x0, y0, x1, y1
+
+    @property
+    def area(self) -> float:
+        return cv2.contourArea(self.polygon.astype(np.float32))
+
+    def moved(self, x: float, y: float) -> Region:
+        return Region(self.polygon + np.array([x, y]))
+
+    def paint(self, canvas: np.ndarray, value: int, scale: tuple[float, float] = (1, 1)) -> np.ndarray:
+        """Fill the polygon, times `scale` (x, y), on `canvas`, and return that."""
+        points = np.round((self.polygon * scale - 0.5) * 8).astype(np.int32)
+        return cv2.fillPoly(canvas, [points], value, cv2.LINE_8, 3)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What is where on a page.
+
+    Attributes:
+        size: the page's width and height.
+        panels: in reading order.
+        text: balloons and captions, without their tails, panel by panel.
+        rtl: whether the page reads right to left.
+        confident: False where the borders between panels are doubtful. `reconfigure` then keeps the page whole.
+    """
+
+    size: tuple[int, int]
+    panels: list[Region]
+    text: list[Region]
+    rtl: bool = False
+    confident: bool = True
+
+    def to_json(self) -> dict[str, Any]:
+        def entries(regions: list[Region]) -> list[dict[str, Any]]:
+            return [
+                {"box_xyxy": np.round(r.box_xyxy, 1).tolist(), "polygon": r.polygon.round(1).tolist()} for r in regions
+            ]
+
+        head = {"format_version": FORMAT_VERSION, "size": list(self.size), "rtl": self.rtl, "confident": self.confident}
+        return head | {"panels": entries(self.panels), "text": entries(self.text)}
+
+    @classmethod
+    def from_json(cls, content: Any, source: object) -> Layout:
+        """Read what `to_json` gave, perhaps corrected by a person, and so taken as confident. `source` names it."""
+        try:
+            if content.get("format_version", 1) > FORMAT_VERSION:
+                raise InputError(f"{source}: its format is newer than this release reads; upgrade comicmtl")
+            width, height = map(int, content["size"])
+            panels, text = (
+                [_region(entry) for entry in group] for group in (content["panels"], content.get("text", []))
+            )
+            if any((r.polygon.max(0) <= 0).any() or (r.polygon.min(0) >= (width, height)).any() for r in panels):
+                raise ValueError("a panel lies outside the page")
+            return cls((width, height), panels, text, content.get("rtl") is True)
+        except InputError:
+            raise
+        except KeyError as error:
+            raise InputError(f"{source}: not a page layout: {error} is missing") from error
+        except (AttributeError, TypeError, ValueError) as error:
+            raise InputError(f"{source}: not a page layout: {error}") from error
+
+
+def read_json(path: Path) -> Any:
+    """The content of a JSON file, or a one-line error."""
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from error
+
+
+def _region(entry: dict[str, Any]) -> Region:
+    """Either field will do. Where both are given and disagree, it cannot be told which one was corrected."""
+    box = Region.from_box(*_numbers(entry["box_xyxy"], (4,), "box_xyxy")) if "box_xyxy" in entry else None
+    region = box if box and "polygon" not in entry else Region(_numbers(entry["polygon"], (-1, 2), "polygon"))
+    if box and not np.allclose(box.box_xyxy, region.box_xyxy, atol=1.5):
+        raise ValueError(f"box_xyxy {entry['box_xyxy']} and its polygon disagree; delete the one that is out of date")
+    if len(region.polygon) < 3 or not np.ptp(region.polygon, axis=0).all():
+        raise ValueError(f"the region at {list(region.box_xyxy)} has no area")
+    return region
+
+
+def _numbers(value: Any, shape: tuple[int, ...], name: str) -> np.ndarray:
+    numbers = np.array(value, float)
+    if numbers.ndim != len(shape) or numbers.shape[-1] != shape[-1] or not (np.abs(numbers) < 1e7).all():
+        raise ValueError(f"{name} must be {'four numbers' if len(shape) == 1 else 'a list of [x, y] pairs'}")
+    return numbers

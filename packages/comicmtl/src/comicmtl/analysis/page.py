@@ -1,0 +1,135 @@
+"""Find the layout of a page, and then the classes and depth of each of its panels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from .._core.books import normalise
+from ..classes import IGNORE, TEXT
+from .layout import Layout, Region
+from .masks import bounds
+from .order import reading_order
+from .predictor import PAGE_CELLS, PANEL_CELLS, Prediction, Predictor, default_predictor
+from .regions import find_panels, find_text
+from .strips import sections
+
+MAX_DOUBT = 0.25
+"""A page is not split if more than this share of the borders between its panels has no visible edge."""
+NEAREST = 65535
+_WORKING_PIXELS = 1_500_000
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All that is known of a page.
+
+    Attributes:
+        layout: its panels in reading order, and its text.
+        classes: uint8 (H, W) indices into `CLASSES`; 255 outside the panels.
+        depth: uint16 (H, W). In each panel 1 is farthest and 65535 nearest, which text is; 0 outside the panels.
+        depth_span: how much log inverse depth that range covers, in the deepest panel.
+    """
+
+    layout: Layout
+    classes: np.ndarray
+    depth: np.ndarray
+    depth_span: float
+
+
+def find_layout(
+    image: Image.Image, *, rtl: bool = False, single_panel: bool = False, predictor: Predictor | None = None
+) -> Layout:
+    """The panels of a page in reading order, and its balloons and captions."""
+    image, predictor = normalise(image), predictor or default_predictor()
+    panels, text, confident = [], [], True
+    for top, bottom in sections(image):
+        part = image if bottom - top == image.height else image.crop((0, top, image.width, bottom))
+        prediction = predictor(part, ["layout"], PANEL_CELLS if single_panel else page_cells(part.size))
+        found = read_layout(prediction, part.size, rtl, single_panel)
+        panels += [region.moved(0, top) for region in found.panels]
+        text += [region.moved(0, top) for region in found.text]
+        confident &= found.confident
+    return Layout(image.size, panels, text, rtl, confident)
+
+
+def analyze_page(
+    image: Image.Image, *, rtl: bool = False, single_panel: bool = False, predictor: Predictor | None = None
+) -> Analysis:
+    """Find a page's layout, and predict classes and depth panel by panel.
+
+    Args:
+        image: the page.
+        rtl: whether it reads right to left.
+        single_panel: take the whole picture as one panel.
+        predictor: the networks; by default the shipped ones.
+    """
+    image, predictor = normalise(image), predictor or default_predictor()
+    layout = find_layout(image, rtl=rtl, single_panel=single_panel, predictor=predictor)
+    classes, depth = np.full(image.size[::-1], IGNORE, np.uint8), np.zeros(image.size[::-1], np.uint16)
+    span = 0.0
+    for panel in sorted(layout.panels, key=lambda region: -region.area):
+        window, mask = _window(panel, image.size)
+        if not mask.any():
+            continue
+        crop = image.crop((window[1].start, window[0].start, window[1].stop, window[0].stop))
+        prediction = predictor(crop, ["segmentation", "depth"])
+        shrink = min(1, (_WORKING_PIXELS / mask.size) ** 0.5)
+        size = max(1, round(crop.width * shrink)), max(1, round(crop.height * shrink))
+        levels, extent = depth_levels(prediction.nearness(size))
+        span = max(span, extent)
+        np.copyto(
+            classes[window],
+            cv2.resize(prediction.classes(size), crop.size, interpolation=cv2.INTER_NEAREST),
+            where=mask,
+        )
+        np.copyto(depth[window], cv2.resize(levels, crop.size), where=mask)
+    for balloon in layout.text:
+        balloon.paint(classes, TEXT)
+    depth[classes == TEXT] = NEAREST
+    return Analysis(layout, classes, depth, span)
+
+
+def depth_levels(nearness: np.ndarray) -> tuple[np.ndarray, float]:
+    """Log inverse depth spread over 1 to 65535, as uint16, and the span that this covers."""
+    span = float(np.ptp(nearness))
+    return np.round((nearness - nearness.min()) / max(span, 1e-6) * (NEAREST - 1) + 1).astype(np.uint16), span
+
+
+def page_cells(size: tuple[int, int]) -> int:
+    """A landscape page may be a spread of two, and is seen larger."""
+    return PAGE_CELLS * 3 // 2 if 1.2 < size[0] / size[1] < 1.75 else PAGE_CELLS
+
+
+def read_layout(prediction: Prediction, size: tuple[int, int], rtl: bool, single_panel: bool = False) -> Layout:
+    """The layout of a page of `size` (width, height), from its prediction. A page without panels is one panel."""
+    maps = prediction.layout()
+    scale = size[0] / maps.panel.shape[1], size[1] / maps.panel.shape[0]
+    labels, doubt = (np.zeros(1, int), 0.0) if single_panel else find_panels(maps)
+    panels = _regions(labels, scale, 0.9) or [Region.from_box(0, 0, *size)]
+    panels = [panels[index] for index in reading_order(panels, size, rtl)]
+
+    def place(balloon: Region) -> tuple[int, float]:
+        x, y = np.reshape(balloon.box_xyxy, (2, 2)).mean(0).tolist()
+        depths = [cv2.pointPolygonTest(panel.polygon.astype(np.float32), (x, y), True) for panel in panels]
+        return int(np.argmax(depths)), balloon.box_xyxy[1] + 0.3 * (-x if rtl else x)
+
+    return Layout(size, panels, sorted(_regions(find_text(maps), scale, 0.5), key=place), rtl, doubt <= MAX_DOUBT)
+
+
+def _regions(labels: np.ndarray, scale: tuple[float, float], tolerance: float) -> list[Region]:
+    regions = []
+    for value in np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1:
+        rows, columns = bounds(mask := labels == value)
+        region = Region.from_mask(np.ascontiguousarray(mask[rows, columns]), scale, tolerance)
+        regions.append(region.moved(columns.start * scale[0], rows.start * scale[1]))
+    return regions
+
+
+def _window(region: Region, size: tuple[int, int]) -> tuple[tuple[slice, slice], np.ndarray]:
+    x0, y0, x1, y1 = np.round(region.box_xyxy).astype(int).clip(0, size * 2).tolist()
+    mask = np.zeros((y1 - y0, x1 - x0), np.uint8)
+    return np.s_[y0:y1, x0:x1], (region.moved(-x0, -y0).paint(mask, 1) if mask.size else mask).view(bool)

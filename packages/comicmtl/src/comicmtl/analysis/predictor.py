@@ -1,0 +1,124 @@
+"""Run the networks on a picture of any size."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+from torch.nn import functional as F
+
+from .._core import hardware
+from .._core.weights import read_weights
+from ..classes import CHARACTERS, CLASSES, IGNORE, THINGS
+from ..models import LAYOUT_MAPS, DinoEncoder, MultitaskNetwork
+from ..weights import DEFAULT_WEIGHTS
+from .regions import LayoutMaps
+
+TASKS = ("segmentation", "depth", "layout")
+PAGE_CELLS, PANEL_CELLS = 1200, 800
+"""A picture is resized to about this many cells of 16 x 16 pixels, whatever its own size."""
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The outputs for one picture, each float32 (C, h, w) at its own resolution, by task."""
+
+    outputs: dict[str, Tensor]
+
+    def classes(self, size: tuple[int, int]) -> np.ndarray:
+        """Indices into `CLASSES`, uint8, at (width, height). 255 is a class of a hub model that we do not have."""
+        logits = self.outputs["segmentation"]
+        present = torch.from_numpy(np.unique(logits.numpy().argmax(0)))
+        enlarged = F.interpolate(
+            logits[None, present].to(memory_format=torch.channels_last), size[::-1], mode="bilinear"
+        )
+        classes = present.numpy().astype(np.uint8)[enlarged[0].permute(1, 2, 0).numpy().argmax(2)]
+        return np.where(classes < len(CLASSES), classes, np.uint8(IGNORE))
+
+    def nearness(self, size: tuple[int, int]) -> np.ndarray:
+        """Log inverse depth up to a shift, float32, at (width, height). Larger is nearer."""
+        return cv2.resize(self.outputs["depth"][0].contiguous().numpy(), size)
+
+    def figures(self) -> tuple[np.ndarray, np.ndarray]:
+        """The probabilities (h, w) of a character, and of any thing."""
+        probabilities = self.outputs["segmentation"].permute(1, 2, 0).softmax(2)
+        return probabilities[..., CHARACTERS].sum(2).numpy(), probabilities[..., : len(THINGS)].sum(2).numpy()
+
+    def layout(self) -> LayoutMaps:
+        maps, boxes = self.outputs["layout"].split([len(LAYOUT_MAPS), 4])
+        return LayoutMaps._make([*maps.contiguous().sigmoid().numpy(), boxes.permute(1, 2, 0).numpy()])
+
+
+class Predictor:
+    """Loads the networks once; pass it to the other functions as `predictor`. It may be shared between threads.
+
+    Args:
+        weights: a weight file, or a checkpoint from `fit`. Tasks that it lacks come from the shipped weights.
+        encoder: a folder with DINOv2-small's `config.json` and `model.safetensors`, in place of the hub.
+        depth_model: a Hugging Face id or folder of a depth model to use in place of ours.
+        segmentation_model: likewise for segmentation. Its classes are matched to ours by name.
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+    """
+
+    def __init__(
+        self,
+        weights: PathLike | None = None,
+        *,
+        encoder: PathLike | None = None,
+        depth_model: PathLike | None = None,
+        segmentation_model: PathLike | None = None,
+        device: str = "auto",
+    ) -> None:
+        self.device = hardware.pick_device(device)
+        self.networks = [self._load(weights or DEFAULT_WEIGHTS, encoder)]
+        if any(task not in self.networks[0].decoders for task in TASKS):
+            self.networks.append(self._load(DEFAULT_WEIGHTS, encoder))
+        self.others: dict[str, Callable[[Image.Image], Tensor]] = {}
+        if depth_model or segmentation_model:
+            from ..models.hub import HubDepth, HubSegmentation
+
+            for task, source, kind in (
+                ("depth", depth_model, HubDepth),
+                ("segmentation", segmentation_model, HubSegmentation),
+            ):
+                if source:
+                    self.others[task] = kind(os.fspath(source), self.device)
+        # One forward pass already takes every core.
+        self._turn = threading.Lock()
+
+    def __call__(self, image: Image.Image, tasks: Sequence[str] = TASKS, cells: int = PANEL_CELLS) -> Prediction:
+        """Predict `tasks` for a picture in mode L or RGB, seen at about `cells` x 256 pixels."""
+        scale = (cells / (image.width * image.height)) ** 0.5
+        width, height = (16 * min(max(round(side * scale), 4), cells // 4) for side in image.size)
+        small = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3).convert("RGB")
+        pixels = torch.from_numpy(np.array(small)).to(self.device)[None].permute(0, 3, 1, 2) / 255
+        with self._turn, torch.inference_mode():
+            outputs = {task: self.others[task](image) for task in tasks if task in self.others}
+            for network in self.networks:
+                if wanted := [task for task in tasks if task not in outputs and task in network.decoders]:
+                    with hardware.autocast(self.device):
+                        outputs |= {task: maps[0] for task, maps in network(pixels, wanted).items()}
+        return Prediction({task: maps.float().cpu() for task, maps in outputs.items()})
+
+    def _load(self, weights: PathLike, encoder: PathLike | None) -> MultitaskNetwork:
+        overrides = {}
+        stored = read_weights(weights).architecture["args"].get("encoder", {}) if encoder else {}
+        if encoder and stored.get("network") == DinoEncoder.__name__:
+            overrides["encoder"] = DinoEncoder(os.fspath(encoder), tuple(stored["args"]["layers"]["tuple"]))
+        network = MultitaskNetwork.load(weights, self.device, **overrides)
+        return network.to(memory_format=hardware.memory_format(self.device))  # type: ignore[call-overload]
+
+
+@cache
+def default_predictor() -> Predictor:
+    """The shipped model, loaded on first use and then kept."""
+    return Predictor()

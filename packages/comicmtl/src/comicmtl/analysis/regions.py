@@ -1,0 +1,109 @@
+"""Turn the layout decoder's maps into separate panels and balloons."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from .masks import components, erode, grow, nearest, overlaps
+
+MIN_PANEL = 0.008
+"""The smallest panel, as a share of the page."""
+
+
+class LayoutMaps(NamedTuple):
+    """Probabilities (h, w) in the order of `LAYOUT_MAPS`, and `boxes` (h, w, 4): each pixel's panel as x0, y0, x1, y1."""
+
+    panel: np.ndarray
+    panel_edge: np.ndarray
+    text: np.ndarray
+    text_edge: np.ndarray
+    lettering: np.ndarray
+    boxes: np.ndarray
+
+
+class Panels(NamedTuple):
+    """`labels` (h, w) numbers the panels, 0 in gutters. `doubt` is the share of their inner borders that has no edge."""
+
+    labels: np.ndarray
+    doubt: float
+
+
+def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union of (N, 4) and (M, 4) boxes, as (N, M)."""
+    a, b = first.T[:, :, None], second.T[:, None]
+    width, height = (np.maximum(np.minimum(a[i + 2], b[i + 2]) - np.maximum(a[i], b[i]), 0) for i in (0, 1))
+    areas = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1])
+    return width * height / (areas - width * height + 1e-9)
+
+
+def find_panels(maps: LayoutMaps) -> Panels:
+    """Pixels vote for boxes, each box gets the pixels that agree with it, and these spread up to the edges."""
+    inside = maps.panel > 0.5
+    core = erode(inside & (maps.panel_edge < 0.3), 1)
+    boxes = _vote(maps.boxes[2::8, 2::8][core[2::8, 2::8]], 64, inside.size)
+    if not len(boxes):
+        return Panels(np.zeros(inside.shape, np.uint16), 0.0)
+    cells = maps.boxes[2::4, 2::4]
+    agreement = box_iou(cells.reshape(-1, 4), boxes)
+    choice = np.where(agreement.max(1) > 0.6, agreement.argmax(1) + 1, 0).reshape(cells.shape[:2]).astype(np.uint16)
+    choice = cv2.resize(choice, inside.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    labels = np.zeros(inside.shape, np.uint16)
+    for value in range(1, len(boxes) + 1):
+        parts = components(erode(core & (choice == value), 3))
+        sizes = np.bincount(parts.ravel())[1:]
+        labels[np.isin(parts, np.flatnonzero(sizes > 0.2 * sizes.max(initial=0)) + 1)] = value
+    for level, steps in ((0.1, 60), (0.3, 60), (0.5, 20)):
+        labels = grow(labels, inside & (maps.panel_edge < level), steps)
+    # A framed area that no box claimed is a panel too.
+    missed = components(core & (labels == 0), MIN_PANEL * inside.size)
+    labels = grow(np.where(missed > 0, missed + len(boxes), labels), inside, 12)
+    return _merge_unparted(labels, maps.panel_edge)
+
+
+def find_text(maps: LayoutMaps) -> np.ndarray:
+    """Number the balloons and captions, (h, w) uint16. Lobes that touch are parted along the predicted edge."""
+    inside = maps.text > 0.5
+    core = cv2.morphologyEx((inside & (maps.text_edge < 0.4)).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    labels = grow(components(core.view(bool), 12), inside, 5)
+    sizes = np.bincount(labels.ravel())
+    sure = np.bincount(labels.ravel(), maps.text.ravel()) / np.maximum(sizes, 1) > 0.85
+    return np.where((sure & (sizes > 40))[labels], labels, 0)
+
+
+def _vote(boxes: np.ndarray, cell_area: float, page_area: int) -> np.ndarray:
+    """The boxes that enough of their own pixels predict, (K, 4)."""
+    iou = box_iou(boxes, boxes)
+    alike, free, found = (iou > 0.7).astype(np.float32), np.ones(len(boxes), np.float32), []
+    areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
+    while free.any():
+        votes = alike @ free * free
+        best = int((votes / np.sqrt(areas + 1)).argmax())
+        support = votes[best] * cell_area
+        if support > max(0.25 * areas[best], 0.5 * MIN_PANEL * page_area):
+            found.append(np.median(boxes[alike[best] * free > 0], 0))
+            free[iou[best] > 0.5] = 0
+        free[alike[best] > 0] = free[best] = 0
+    return np.array(found).reshape(-1, 4)
+
+
+def _merge_unparted(labels: np.ndarray, edge: np.ndarray) -> Panels:
+    """Join panels that meet with no edge between them, since a cut there would go through the drawing."""
+    strength = cv2.dilate(edge, np.ones((5, 5), np.uint8))
+    while True:
+        sizes = np.bincount(labels.ravel())
+        labels = np.where((sizes >= MIN_PANEL * labels.size)[labels], labels, 0)
+        filled = nearest(labels)
+        other = cv2.dilate(filled, np.ones((3, 3), np.uint8))
+        border = other != filled
+        open_border = border & (labels > 0) & (strength < 0.15)
+        lengths = overlaps(filled[border], other[border])
+        gaps = np.zeros_like(lengths)
+        np.add.at(gaps, (filled[open_border], other[open_border]), 1)
+        share = gaps / (lengths + 8)
+        if share.max() < 0.6:
+            return Panels(labels, float(gaps.sum() / max(lengths.sum(), 1)))
+        kept, joined = np.unravel_index(share.argmax(), share.shape)
+        labels[labels == joined] = kept

@@ -1,0 +1,1 @@
+"""Lay the panels of a page out again for another screen."""

@@ -1,0 +1,1 @@
+"""Change the shape of a panel without changing that of its characters or text."""

@@ -1,0 +1,129 @@
+"""Choose a width for every column and a height for every row.
+
+The paper hands its predictions to a retargeter that it does not name. Here a column or row that holds anything
+protected has exactly the common scale. The others give way in proportion to how little it shows, up to a limit.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+
+from .guide import Guide
+from .warp import Axis, Warp
+
+_CROP_COST = 0.35
+"""Cutting a column off costs as much as squeezing it to a little over half."""
+_PRESSURES = np.concatenate([-np.geomspace(30, 1e-3, 40), [0], np.geomspace(1e-3, 30, 40)])
+
+
+class _Fit(NamedTuple):
+    ratios: np.ndarray
+    cost: float
+
+
+@dataclass(frozen=True)
+class _Strips:
+    """The columns or rows of a panel. A strip's ratio is its new width over what the common scale would give it."""
+
+    harm: np.ndarray
+    ratios: np.ndarray
+    """(pressures, strips): the least-squares ratios under each pressure, from the narrowest to the widest."""
+    crops: list[np.ndarray]
+    """Choices of the strips to keep, from all to the fewest."""
+
+    @classmethod
+    def of(cls, guide: Guide, axis: int, diagonals: np.ndarray, crop: bool, limit: float) -> _Strips:
+        rigid, harm = guide.protected.any(axis), guide.harm(axis)
+        count = len(harm)
+        smooth = cv2.GaussianBlur(harm[None], (0, 0), max(1, count / 100))[0].astype(float)
+        # A slanting line stays straight only if all the strips that it crosses change alike.
+        tied = np.zeros(count, bool)
+        for start, end in diagonals[:, :, axis]:
+            tied[start + 1 : end + 1] = True
+        group = np.cumsum(~tied) - 1
+        smooth = (np.bincount(group, smooth) / np.bincount(group))[group]
+        fixed = (np.bincount(group, rigid) > 0)[group]
+        most = np.where(fixed, 1, np.minimum(1 + 0.3 / (smooth + 0.04), limit))
+        ratios = np.clip(1 + _PRESSURES[:, None] / (smooth + 0.02), 1 / np.minimum(most, 2.5), most)
+
+        crops = [np.ones(count, bool)]
+        if crop:
+            first, last = guide.frame(axis)
+            held = np.flatnonzero(rigid)
+            free = np.array([held[0], count - 1 - held[-1]] if len(held) else [count, count]) - (first, last)
+            free = (free - 0.01 * count).clip(0, 0.3 * count if len(held) else 0.17 * count)
+            for share in (0.33, 0.67, 1):
+                keep, (head, tail) = np.ones(count, bool), (free * share).astype(int)
+                keep[first : first + head] = keep[count - last - tail : count - last] = False
+                crops.append(keep)
+        return cls(harm, ratios, crops)
+
+    def shortest(self) -> float:
+        return float((self.ratios[0] * self.crops[-1]).mean())
+
+    def longest(self) -> float:
+        return float(self.ratios[-1].mean())
+
+    def fit(self, length: float) -> _Fit:
+        """Ratios whose mean is `length`, or as near to it as the limits allow. A strip that is cut off has 0."""
+        fits = []
+        for keep in self.crops if length < 1 else self.crops[:1]:
+            totals = self.ratios @ keep / len(keep)
+            if totals[0] > length + 1e-9 and keep is not self.crops[-1] and length < 1:
+                continue
+            upper = int(np.clip(np.searchsorted(totals, length), 1, len(totals) - 1))
+            share = np.clip((length - totals[upper - 1]) / max(totals[upper] - totals[upper - 1], 1e-12), 0, 1)
+            ratios = self.ratios[upper - 1] + share * (self.ratios[upper] - self.ratios[upper - 1])
+            cost = np.mean((self.harm + 0.02) * np.where(keep, np.log(ratios) ** 2, _CROP_COST))
+            fits.append((length - np.mean(ratios * keep) > 1e-6, float(cost), ratios * keep))
+        _, cost, ratios = min(fits, key=lambda fit: fit[:2])
+        return _Fit(ratios, cost)
+
+
+def solve(
+    guide: Guide,
+    source: tuple[int, int],
+    size: tuple[int, int],
+    *,
+    crop: bool = True,
+    limit: float = 8.0,
+    stretch: bool = True,
+) -> Warp:
+    """The warp of a `source` picture onto `size`, both (width, height), that pads least and then distorts least.
+
+    Protected regions are never smaller than under letterboxing.
+
+    Args:
+        guide: what the picture holds.
+        source: its size.
+        size: the canvas.
+        crop: whether unprotected margins may be cut off.
+        limit: the most that blank background may be squeezed or stretched. Drawn background takes less.
+        stretch: False only squeezes, which makes the protected regions as large as they can be.
+    """
+    diagonals = guide.diagonals()
+    strips = [_Strips.of(guide, axis, diagonals, crop, limit) for axis in (0, 1)]
+    factors = np.divide(size, source)
+    largest = min(factors.max(), *(factor / strip.shortest() for factor, strip in zip(factors, strips, strict=True)))
+    smallest = max(factors.min(), *(factor / strip.longest() for factor, strip in zip(factors, strips, strict=True)))
+    scales = np.geomspace(smallest, largest, 9) if stretch and smallest < largest else [largest]
+
+    def fits(scale: float) -> list[_Fit]:
+        lengths = factors / scale if stretch else np.minimum(factors / scale, 1)
+        return [strip.fit(length) for strip, length in zip(strips, lengths, strict=True)]
+
+    # A little distortion is worth larger lettering.
+    scale = float(min(scales, key=lambda scale: sum(fit.cost for fit in fits(scale)) - 0.02 * np.log(scale)))
+    x, y = (_axis(fit.ratios, old, new, scale) for fit, old, new in zip(fits(scale), source, size, strict=True))
+    return Warp(x, y, scale)
+
+
+def _axis(ratios: np.ndarray, old: int, new: int, scale: float) -> Axis:
+    target = np.concatenate([[0], np.cumsum(ratios)]) * old / len(ratios) * scale
+    target += np.floor(max(new - target[-1], 0) / 2)
+    return Axis(torch.linspace(0, old, len(target), dtype=torch.float64), torch.from_numpy(target), new)

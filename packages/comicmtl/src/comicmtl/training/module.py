@@ -1,0 +1,98 @@
+"""Train a multitask network on the weighted sum of its tasks' losses (the paper's equation 1)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .._core.errors import InputError
+from .._core.training import TrainingModule
+from ..losses.base import Batch, TaskLoss
+from ..models import MultitaskNetwork
+from ..weights import DEFAULT_WEIGHTS
+
+
+class MultitaskModule(TrainingModule):
+    """To add a task, give the network a decoder and this module a loss under the same name.
+
+    A batch is a mapping of groups, such as pages and single panels. Each group has `image`, uint8 (B, H, W, 3), and
+    whatever labels it has; a loss is applied to the groups that hold what it `needs`.
+
+    Args:
+        network: the encoder and decoders.
+        losses: by task name.
+        lr: AdamW's peak learning rate; a cosine brings it to 0.
+        weight_decay: of matrices and kernels.
+        warmup_steps: of linear warm-up.
+        weights: a weight file or checkpoint to start from, or "default" for the shipped weights.
+        ema_decay: keep and export a moving average of the weights with this decay; 0 keeps none.
+        sample_every: steps between pictures in TensorBoard; 0 logs none.
+    """
+
+    shipped_weights = DEFAULT_WEIGHTS
+
+    def __init__(
+        self,
+        network: MultitaskNetwork,
+        losses: dict[str, TaskLoss],
+        lr: float = 1.5e-3,
+        weight_decay: float = 0.1,
+        warmup_steps: int = 100,
+        weights: str | Path | None = None,
+        ema_decay: float = 0.0,
+        sample_every: int = 500,
+    ) -> None:
+        super().__init__(weights, ema_decay, sample_every)
+        if set(losses) != set(network.decoders):
+            raise InputError(f"each task needs a decoder and a loss: {list(network.decoders)} against {list(losses)}")
+        self.network, self.losses = network, nn.ModuleDict(losses)
+        self.tasks = losses
+        self.lr, self.weight_decay, self.warmup_steps = lr, weight_decay, warmup_steps
+
+    def training_step(self, batch: Mapping[str, Batch], batch_idx: int) -> Tensor:
+        terms = {name: self._terms(self.network, group) for name, group in batch.items()}
+        return self.total_loss(
+            {f"{name}/{task}": term for name, group in terms.items() for task, term in group.items()},
+            {f"{name}/{task}": loss.weight for name in batch for task, loss in self.tasks.items()},
+        )
+
+    def validation_step(self, batch: Mapping[str, Batch], batch_idx: int) -> None:
+        for group in batch.values():
+            self.log_terms(self._terms(self.averaged, group), len(group["image"]))
+
+    def test_step(self, batch: Mapping[str, Batch], batch_idx: int) -> None:
+        self.validation_step(batch, batch_idx)
+
+    def predict_step(self, batch: Mapping[str, Batch], batch_idx: int) -> dict[str, dict[str, Tensor]]:
+        return {name: self.averaged(_pixels(group)) for name, group in batch.items()}
+
+    def sample_pictures(self, batch: Mapping[str, Batch]) -> dict[str, Tensor]:
+        pictures = {}
+        for name, group in batch.items():
+            pictures[name] = _pixels(group)[:4]
+            for task, prediction in self.averaged(pictures[name]).items():
+                shown = prediction[:, [0, -1, -1]] if task == "segmentation" else prediction[:, :3]
+                pictures[f"{name}/{task}"] = shown.sigmoid() if shown.shape[1] != 2 else shown[:, :1].sigmoid()
+        return pictures
+
+    def configure_optimizers(self) -> Any:
+        trained = [(name, p) for name, p in self.network.named_parameters() if p.requires_grad]
+        decays = [p.ndim > 1 and name.endswith("weight") for name, p in trained]
+        groups = [
+            {"params": [p for (_, p), d in zip(trained, decays, strict=True) if d == decay], "weight_decay": rate}
+            for decay, rate in ((True, self.weight_decay), (False, 0.0))
+        ]
+        optimizer = torch.optim.AdamW(groups, self.lr, betas=(0.9, 0.98))
+        return {"optimizer": optimizer, "lr_scheduler": self.warmup_cosine(optimizer, self.warmup_steps)}
+
+    def _terms(self, network: nn.Module, group: Batch) -> dict[str, Tensor]:
+        tasks = [task for task, loss in self.tasks.items() if all(label in group for label in loss.needs)]
+        return {task: self.tasks[task](output, group) for task, output in network(_pixels(group), tasks).items()}
+
+
+def _pixels(group: Batch) -> Tensor:
+    return group["image"].permute(0, 3, 1, 2) / 255
