@@ -36,7 +36,7 @@ def test_fit_logs_and_exports_with_the_default_config(capsys):
     main(["fit"])
     events = EventAccumulator(str(FIRST)).Reload()
     assert {"train/real", "train/fake", "train/l1", "train/generator"} <= set(events.Tags()["scalars"])
-    assert len(events.Scalars("train/l1")) == 2
+    assert [point.step for point in events.Scalars("train/l1")] == [1, 2, 4]
     assert [image.step for image in events.Images("samples/fake")] == [2, 4]
 
     main(["export", CHECKPOINT, "-o", "g.safetensors"])

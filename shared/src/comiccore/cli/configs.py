@@ -39,7 +39,8 @@ def with_configs(package: str, args: Sequence[str], default: str) -> list[str]:
             raise InputError(f"{checkpoint}: no such checkpoint")
     if configs or any(word.split("=")[0].endswith(".help") for word in words):
         return words
-    if checkpoints and (saved := checkpoints[-1].absolute().parent.parent / "config.yaml").is_file():
+    folder = checkpoints[-1].resolve().parent if checkpoints else Path()
+    if folder.name == "checkpoints" and (saved := folder.parent / "config.yaml").is_file():
         return ["--config", str(saved), *words]
     return ["--config", str(_find(package, default)), *words]
 

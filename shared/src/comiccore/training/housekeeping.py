@@ -15,6 +15,8 @@ from .strategy import broadcast_buffers
 if TYPE_CHECKING:
     from .module import TrainingModule
 
+_TOTALS = ("train/loss", "train/generator", "train/discriminator")
+
 
 class Housekeeping(Callback):
     """Seeds each step, tracks progress, updates the average, and logs losses and pictures."""
@@ -36,7 +38,7 @@ class Housekeeping(Callback):
         logging = stepped and step % (trainer.log_every_n_steps or 50) == 0
         if logging or module.device.type == "cpu":
             module.guard.check(module)
-        if logging or module.batches_seen == 1 or step == trainer.max_steps:
+        if logging or (stepped and step in (1, trainer.max_steps)):
             _log_losses(module)
         if stepped and module.sample_every and step % module.sample_every == 0:
             broadcast_buffers(module)
@@ -76,8 +78,12 @@ def _progress(trainer: Trainer, module: "TrainingModule") -> float:
 
 def _log_losses(module: "TrainingModule") -> None:
     module.guard.check(module)
-    for name, mean in module.guard.means().items():
-        module.log(f"train/{name}", mean, prog_bar=name in ("loss", "generator", "discriminator"), batch_size=1)
+    means = {f"train/{name}": mean for name, mean in module.guard.means().items()}
+    for name, mean in means.items():
+        module.log(name, mean, prog_bar=name in _TOTALS, logger=False, batch_size=1)
+    # Directly, since Lightning's logging counts a GAN's batches and not its steps.
+    for logger in module.loggers if module.trainer.is_global_zero else ():
+        logger.log_metrics(means, module.global_step)
 
 
 def _log_evaluation(module: "TrainingModule") -> None:

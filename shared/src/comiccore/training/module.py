@@ -15,7 +15,7 @@ from torch.optim.lr_scheduler import LambdaLR
 from .. import hardware
 from ..errors import InputError
 from ..weights import Network
-from ..weights.files import FORMAT_VERSION, KEY, check_version
+from ..weights.files import FORMAT_VERSION, KEY, check_version, first_difference
 from .ema import averaged_copy
 from .guard import LossGuard
 from .housekeeping import Housekeeping
@@ -168,7 +168,6 @@ class TrainingModule(LightningModule):
         path = self.trainer.ckpt_path if self._trainer is not None else "the checkpoint"
         check_version(path, checkpoint.get(KEY))
         self.run_seed, self.batches_seen = checkpoint[KEY]["seed"], checkpoint[KEY]["batches_seen"]
-        own, stored = self.state_dict(), checkpoint["state_dict"]
-        for name, tensor in own.items() if self.strict_loading else ():
-            if torch.is_tensor(tensor) and (name not in stored or stored[name].shape != tensor.shape):
-                raise InputError(f"{path}: does not fit this model at {name}; give the config of its own run")
+        strict = self._trainer is not None and self.strict_loading
+        if strict and (difference := first_difference(checkpoint["state_dict"], self.state_dict())):
+            raise InputError(f"{path}: does not fit this model ({difference}); give the config of its own run")

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -91,6 +92,17 @@ def check_version(path: object, header: dict[str, Any] | None) -> None:
         raise InputError(f"{path}: not written by this library's `fit` or `export`, so its architecture is unknown")
     if (version := header["format_version"]) > FORMAT_VERSION:
         raise InputError(f"{path}: format version {version} is newer than this release reads; upgrade the library")
+
+
+def first_difference(stored: Mapping[str, Any], own: Mapping[str, Any]) -> str | None:
+    """In words, the first entry that keeps a stored state dict from loading into a network's own."""
+    for name in {**own, **stored}:
+        there, here = (
+            tuple(getattr(state[name], "shape", ())) if name in state else "absent" for state in (stored, own)
+        )
+        if there != here:
+            return f"{name} is {there} in the file and {here} in the network"
+    return None
 
 
 def _weight_file(path: str | os.PathLike[str]) -> Weights:

@@ -12,7 +12,7 @@ from torch import nn
 
 from ..errors import InputError
 from ..outputs import atomic_file
-from .files import Weights, read_parts, write_weights
+from .files import Weights, first_difference, read_parts, write_weights
 
 
 class Network(nn.Module):
@@ -80,13 +80,8 @@ class Network(nn.Module):
         raise InputError(f"{path}: holds {held}, but a {cls.__name__} is needed")
 
     def _fill(self, weights: Weights, path: object) -> None:
-        own, stored = ({name: tuple(t.shape) for name, t in s.items()} for s in (self.state_dict(), weights.state))
-        if own != stored:
-            name = next(name for name in own | stored if own.get(name) != stored.get(name))
-            raise InputError(
-                f"{path}: does not fit this {type(self).__name__}: {name} is {stored.get(name, 'absent')} in the file "
-                f"and {own.get(name, 'absent')} in the network"
-            )
+        if difference := first_difference(weights.state, self.state_dict()):
+            raise InputError(f"{path}: does not fit this {type(self).__name__}: {difference}")
         self.load_state_dict(weights.state)
         self.notes = dict(weights.notes)
 
