@@ -6,4 +6,16 @@ from .scanning import scan
 from .synthesiser import Synthesiser
 from .tones import Tone
 
-__all__ = ["Fill", "LayerPages", "Region", "Rendering", "Solid", "Stroke", "Synthesiser", "Text", "Tone", "VectorPage", "scan"]
+__all__ = [
+    "Fill",
+    "LayerPages",
+    "Region",
+    "Rendering",
+    "Solid",
+    "Stroke",
+    "Synthesiser",
+    "Text",
+    "Tone",
+    "VectorPage",
+    "scan",
+]

@@ -92,8 +92,12 @@ class Pen:
             bars = np.linspace(0.08, 0.92, rng.integers(2, 7))
             paths = [np.array([[rng.uniform(0, 0.4), bar], [rng.uniform(0.6, 1), bar]]) for bar in bars]
             paths = paths[: rng.integers(len(bars) + 2)]
-            paths += [np.array([[x, rng.uniform(0, 0.4)], [x, rng.uniform(0.6, 1)]]) for x in rng.random(len(paths) // 2)]
-            paths += [self.curve(rng.uniform(0.2, 0.6, 2), rng.uniform(0.15, 0.7), rng.uniform(0, 3), 1)[::3] for _ in "ab"]
+            paths += [
+                np.array([[x, rng.uniform(0, 0.4)], [x, rng.uniform(0.6, 1)]]) for x in rng.random(len(paths) // 2)
+            ]
+            paths += [
+                self.curve(rng.uniform(0.2, 0.6, 2), rng.uniform(0.15, 0.7), rng.uniform(0, 3), 1)[::3] for _ in "ab"
+            ]
             strokes += [Stroke(origin + 0.9 * size * path, np.full(len(path), weight), grey) for path in paths]
         halos = [Stroke(mark.points, mark.widths + 0.3 * size, 1 - grey) for mark in strokes if halo]
         return [*halos, *strokes]

@@ -79,7 +79,9 @@ class _Artist:
             self.figure(self.place(), radius * self.zoom**0.5)
         marks = [self.line, self.hatch, self.ribbon, self.solid, self.speck, self.letter, self.frame]
         shares = np.array([10, 3, 4, 2, 4, 0.8, 0.4])
-        for index in rng.choice(len(marks), rng.poisson(detail * np.exp(rng.uniform(0.7, 3.4))), p=shares / shares.sum()):
+        for index in rng.choice(
+            len(marks), rng.poisson(detail * np.exp(rng.uniform(0.7, 3.4))), p=shares / shares.sum()
+        ):
             marks[index]()
         return page
 
@@ -144,7 +146,11 @@ class _Artist:
         for _ in range(rng.poisson(0.6)):
             start = rng.integers(60)
             arc = outline[start : start + rng.integers(12, 37)]
-            depth = rng.uniform(0.1, 0.6) * np.sin(np.linspace(0, np.pi, len(arc))) * np.exp(0.3 * self.pen.wobble(len(arc)))
+            depth = (
+                rng.uniform(0.1, 0.6)
+                * np.sin(np.linspace(0, np.pi, len(arc)))
+                * np.exp(0.3 * self.pen.wobble(len(arc)))
+            )
             inner = arc + (centre - arc) * depth[:, None]
             self.page.shapes.append(Region(np.concatenate([arc, inner[::-1]]), self.fill(self.page.fills[index].tone)))
         if rng.random() < 0.78:
@@ -187,7 +193,9 @@ class _Artist:
         if self.rng.random() < 0.4:
             self.page.shapes += self.pen.hatching(outline.mean(0), 1.0)
         for _ in range(self.rng.poisson(1)):
-            glint = self.pen.blob(outline.mean(0) + self.rng.normal(0, radius / 3, 2), radius * self.rng.uniform(0.05, 0.25))
+            glint = self.pen.blob(
+                outline.mean(0) + self.rng.normal(0, radius / 3, 2), radius * self.rng.uniform(0.05, 0.25)
+            )
             self.page.shapes.append(Solid(glint, 1.0))
 
     def speck(self) -> None:

@@ -73,7 +73,9 @@ def _match(padded: np.ndarray, samples: np.ndarray, shifts: np.ndarray, charges:
             for view in range(VIEWS):
                 for v in range(np.uint64(_CELL)):
                     for u in range(np.uint64(_CELL)):
-                        views[view, np.uint64(top) + v, np.uint64(left) + u] = padded[best[view, 0] + v, best[view, 1] + u]
+                        views[view, np.uint64(top) + v, np.uint64(left) + u] = padded[
+                            best[view, 0] + v, best[view, 1] + u
+                        ]
     for a, b in ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2)):
         first, second = views[a].reshape(-1), views[b].reshape(-1)
         for i in range(len(first)):

@@ -1,0 +1,1 @@
+"""Resize pages and books."""

@@ -19,11 +19,15 @@ def locate(pieces: Pieces, coverage: np.ndarray, start: np.ndarray, step: np.nda
     radius = int(4 + step.max())
     around = np.indices((2 * radius + 1,) * 2).reshape(2, -1).T - radius
     distance = np.hypot(*around.T)
-    return _locate(pieces.index, coverage, start, step, around[distance.argsort(kind="stable")[: (distance <= radius).sum()]])
+    return _locate(
+        pieces.index, coverage, start, step, around[distance.argsort(kind="stable")[: (distance <= radius).sum()]]
+    )
 
 
 @numba.njit(cache=True, nogil=True)
-def _locate(index: np.ndarray, coverage: np.ndarray, start: np.ndarray, step: np.ndarray, around: np.ndarray) -> np.ndarray:
+def _locate(
+    index: np.ndarray, coverage: np.ndarray, start: np.ndarray, step: np.ndarray, around: np.ndarray
+) -> np.ndarray:
     found = np.full(coverage.shape, -1, np.int32)
     for y in range(coverage.shape[0]):
         for x in range(coverage.shape[1]):
@@ -157,4 +161,10 @@ def _between(page: np.ndarray, coverage: np.ndarray, y: int, x: int, dy: float, 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _lagrange(t: float) -> tuple[float, float, float, float, float]:
     inner, outer = t * t - 1, t * t - 4
-    return inner * t * (t - 2) / 24, -outer * t * (t - 1) / 6, inner * outer / 4, -outer * t * (t + 1) / 6, inner * t * (t + 2) / 24
+    return (
+        inner * t * (t - 2) / 24,
+        -outer * t * (t - 1) / 6,
+        inner * outer / 4,
+        -outer * t * (t + 1) / 6,
+        inner * t * (t + 2) / 24,
+    )

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numba
 import numpy as np
 import torch
+from PIL import Image
 
 from .._core.hardware import autocast, pick_device
 from ..models.decomposer import Decomposer
 from ..models.matching import matched_views
 from ..weights import DECOMPOSER
+from .colour import Inks, find_inks, monochrome
 
 SEAM, NOISE = 1, 2
 _CELL = 32  # The network's coarsest stride, and the context kept round each tile.
@@ -46,6 +48,14 @@ def load_network(weights: str | PathLike[str] | None = None, device: str | torch
 @lru_cache(4)
 def _load(path: Path, _modified: int, device: torch.device) -> Decomposer:
     return Decomposer.load(path, device).fuse()
+
+
+def take_page_apart(page: Image.Image, network: Decomposer, inks: Inks | None = None) -> Planes:
+    """Decompose the grey of a mode L or RGB `page`. Colour art counts as structure."""
+    if page.mode == "L":
+        return take_apart(np.array(page), network)
+    grey = np.array(page.convert("L"))
+    return take_apart(grey, network, monochrome(np.asarray(page), grey, inks or find_inks(page)))
 
 
 def take_apart(page: np.ndarray, network: Decomposer, eligible: np.ndarray | None = None) -> Planes:

@@ -10,10 +10,10 @@ from PIL import Image
 
 from ..models.decomposer import Decomposer
 from .assignment import assign
-from .colour import Inks, find_inks, monochrome
+from .colour import Inks, find_inks
 from .copying import copy_tone, locate
-from .decomposition import Planes, take_apart
-from .holding import blur, hold_grey
+from .decomposition import Planes, take_page_apart
+from .holding import hold_grey
 from .pieces import cut
 from .sheets import Sheet, find_sheets
 from .translates import describe
@@ -91,8 +91,7 @@ def _resize_tile(
     source: Image.Image, frame: _Frame, inks: Inks, sheets: list[Sheet], network: Decomposer, tone: ToneMode
 ) -> Image.Image:
     plain, colour = frame.resample(source), source.mode == "RGB"
-    grey = np.asarray(source.convert("L") if colour else source)
-    planes = take_apart(grey, network, monochrome(np.asarray(source), grey, inks) if colour else None)
+    planes = take_page_apart(source, network, inks)
     if not planes.coverage.any():
         return Image.fromarray(plain)
     plain_grey = np.asarray(Image.fromarray(plain).convert("L"), np.float32)
@@ -102,7 +101,9 @@ def _resize_tile(
     return Image.fromarray(np.rint(change, out=change).clip(0, 255, out=change).astype(np.uint8))
 
 
-def _retone(planes: Planes, plain: np.ndarray, frame: _Frame, inks: Inks, sheets: list[Sheet], mode: ToneMode) -> np.ndarray:
+def _retone(
+    planes: Planes, plain: np.ndarray, frame: _Frame, inks: Inks, sheets: list[Sheet], mode: ToneMode
+) -> np.ndarray:
     """The resized grey tile, float32 in 0..255. It equals `plain` wherever no tone was found."""
     pieces = cut(planes)
     assignment = assign(pieces)
@@ -117,7 +118,16 @@ def _retone(planes: Planes, plain: np.ndarray, frame: _Frame, inks: Inks, sheets
     tone = grey
     if mode == "keep":
         tone = copy_tone(
-            planes, pieces.index, assignment.family, assignment.phase, table, piece, sheet, grey, frame.start, frame.step
+            planes,
+            pieces.index,
+            assignment.family,
+            assignment.phase,
+            table,
+            piece,
+            sheet,
+            grey,
+            frame.start,
+            frame.step,
         )
     page = np.where(sheet >= 0, frame.resample(planes.structure) + coverage * tone, plain)
     ink, paper = inks.levels

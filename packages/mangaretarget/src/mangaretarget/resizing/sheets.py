@@ -73,7 +73,7 @@ def _sheet(
     for number, sheet in enumerate(sheets):
         if sheet.lattice is not None and _slip(lattice, sheet.lattice, extent) < allowed:
             return number
-    y, x = (pieces.corner[chosen[area.argsort()[-64:]]].T[:, :, None] + np.indices((SIDE, SIDE)).reshape(2, 1, -1))
+    y, x = pieces.corner[chosen[area.argsort()[-64:]]].T[:, :, None] + np.indices((SIDE, SIDE)).reshape(2, 1, -1)
     y, x = np.minimum(y, page.shape[0] - 1), np.minimum(x, page.shape[1] - 1)
     values = page[y, x][np.isin(pieces.index[y, x], chosen)]
     low, high = np.percentile(values, [1, 99])

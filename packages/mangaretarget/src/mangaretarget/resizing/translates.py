@@ -38,7 +38,9 @@ def describe(sheets: list[Sheet], step: np.ndarray, shift: np.ndarray) -> np.nda
                 frequency[1] = frequency[0, ::-1] * [1, -1] * pitch / 2.618
             basis = _reduce(np.linalg.inv(frequency))
         steps["basis"], steps["inverse"], steps["felt"], steps["pitch"] = basis, np.linalg.inv(basis), felt, pitch
-        steps["reach"] = min(max(32 if sheet.bitonal else 20, 3.5 * pitch), np.sqrt(abs(np.linalg.det(basis)) * MOST / 4))
+        steps["reach"] = min(
+            max(32 if sheet.bitonal else 20, 3.5 * pitch), np.sqrt(abs(np.linalg.det(basis)) * MOST / 4)
+        )
         steps["bitonal"], steps["noise"] = sheet.bitonal, sheet.lattice is None
         # The lattice's small error adds up over a page. Restart it from a whole-pixel translate at the sheet's
         # centre, or a tone that repeats on whole pixels would be read between them everywhere.
@@ -65,7 +67,13 @@ def rank(steps: np.void, want_y: float, want_x: float, ranked: np.ndarray) -> in
     A row is (cost, dy, dx, rest of dy, rest of dx), with dy and dx whole. The cost is roughly the squared error
     to expect: from straying far, and from landing between pixels, which blurs a fine tone or frays a bitonal one.
     """
-    basis, inverse, felt, origin, reach = steps["basis"], steps["inverse"], steps["felt"], steps["origin"], steps["reach"]
+    basis, inverse, felt, origin, reach = (
+        steps["basis"],
+        steps["inverse"],
+        steps["felt"],
+        steps["origin"],
+        steps["reach"],
+    )
     from_y, from_x, count = want_y - origin[0], want_x - origin[1], 0
     m0, n0 = inverse[0, 0] * from_y + inverse[0, 1] * from_x, inverse[1, 0] * from_y + inverse[1, 1] * from_x
     ms, ns = reach * np.hypot(inverse[0, 0], inverse[0, 1]) + 0.5, reach * np.hypot(inverse[1, 0], inverse[1, 1]) + 0.5

@@ -38,7 +38,9 @@ class DecompositionModule(TrainingModule):
     ) -> None:
         super().__init__(weights, sample_every=sample_every)
         self.network, self.learning_rate, self.warmup_steps = network, learning_rate, warmup_steps
-        self.step_losses = torch.compile(self.losses, mode="reduce-overhead", dynamic=False) if compiled else self.losses
+        self.step_losses = (
+            torch.compile(self.losses, mode="reduce-overhead", dynamic=False) if compiled else self.losses
+        )
 
     def losses(self, batch: Tensor) -> dict[str, Tensor]:
         page, views, layers = (batch / 255).split(PLANES, 1)
@@ -62,5 +64,7 @@ class DecompositionModule(TrainingModule):
 
     def configure_optimizers(self) -> Any:
         fused = self.device.type == "cuda"
-        optimizer = torch.optim.AdamW(self.parameters(), self.learning_rate, (0.9, 0.98), weight_decay=0.02, fused=fused)
+        optimizer = torch.optim.AdamW(
+            self.parameters(), self.learning_rate, (0.9, 0.98), weight_decay=0.02, fused=fused
+        )
         return {"optimizer": optimizer, "lr_scheduler": self.warmup_cosine(optimizer, self.warmup_steps)}
