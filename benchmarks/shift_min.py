@@ -84,13 +84,12 @@ def gather_matmul(fixed: Tensor, moving: Tensor, labels: Tensor) -> Tensor:
     return _masks(moving, labels).flatten(2) @ (windows - fixed.flatten(1)[..., None]).square()
 
 
-def gather_scatter(fixed: Tensor, moving: Tensor, labels: Tensor) -> Tensor:
-    """The same gather, summed by a scatter."""
+def gather_tiles(fixed: Tensor, moving: Tensor, labels: Tensor) -> Tensor:
+    """The same gather, with the product split into many small ones, which fill a GPU."""
     index, steps = _index(moving, labels)
     windows = moving.flatten(1).gather(1, (index[..., None] + steps).flatten(1)).view(*index.shape, -1)
-    errors = (windows - fixed.flatten(1)[..., None]).square()
-    blank = moving.new_zeros(*moving.shape[:2], len(steps))
-    return blank.scatter_add(1, labels.flatten(1)[..., None].expand_as(errors), errors)
+    errors = (windows - fixed.flatten(1)[..., None]).square().unflatten(1, (-1, 512))
+    return (_masks(moving, labels).flatten(2).unflatten(2, (-1, 512)).transpose(1, 2) @ errors).sum(1)
 
 
 def gather_rows(fixed: Tensor, moving: Tensor, labels: Tensor) -> Tensor:
@@ -147,11 +146,11 @@ def step(form: Form, problem: Problem) -> Tensor:
     return loss
 
 
-def milliseconds(work: Callable[[], object], seconds: float = 1.5) -> float:
+def milliseconds(work: Callable[[], object], seconds: float = 1.0) -> float:
     """The median of as many calls as fit in `seconds`, after one to warm up."""
     work()
     times: list[float] = []
-    while sum(times) < seconds or len(times) < 2:
+    while sum(times) < seconds:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

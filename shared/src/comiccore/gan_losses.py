@@ -1,5 +1,6 @@
 """Adversarial losses. They take logits and compute in fp32, so they are safe under 16-bit autocast."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import torch
@@ -31,5 +32,5 @@ def generator_loss(logits: Tensor, kind: GanLoss = "bce") -> Tensor:
 
 
 def _towards(logits: Tensor, kind: GanLoss, label: float) -> Tensor:
-    loss = {"bce": F.binary_cross_entropy_with_logits, "least_squares": F.mse_loss}[kind]
-    return loss(logits.float(), torch.full_like(logits, label, dtype=torch.float32))
+    losses: dict[str, Callable[..., Tensor]] = {"bce": F.binary_cross_entropy_with_logits, "least_squares": F.mse_loss}
+    return losses[kind](logits.float(), torch.full_like(logits, label, dtype=torch.float32))

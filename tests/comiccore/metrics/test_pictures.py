@@ -39,6 +39,17 @@ def test_against_scikit_image_in_uneven_batches_and_under_autocast(kind, channel
     assert metric.compute().item() == pytest.approx(reference(kind, preds / 255, target / 255), rel=1e-4)
 
 
+@pytest.mark.parametrize("size", [(11, 11), (74, 75), (11, 300), (203, 141)])
+def test_ssim_has_no_seams_between_its_tiles(size):
+    preds, target = (F.interpolate(pictures, size) for pictures in noisy_pairs())
+    assert SSIM()(preds, target).item() == pytest.approx(reference(SSIM, preds, target), rel=1e-4)
+
+
+def test_ringing_is_clipped():
+    preds, target = noisy_pairs()
+    assert PSNR()(preds * 1.4 - 0.2, target) == PSNR()((preds * 1.4 - 0.2).clamp(0, 1), target)
+
+
 def toned_page(shifts):
     """Two tones with a line between them, at the given phases."""
     y, x = torch.meshgrid(torch.arange(42), torch.arange(50), indexing="ij")

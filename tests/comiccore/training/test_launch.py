@@ -2,10 +2,13 @@
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import torch
+import toylib
 import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from toylib.__main__ import main
@@ -54,6 +57,19 @@ def test_fit_logs_and_exports_with_the_default_config(capsys):
     assert "is the input" in refusal(capsys, "export", CHECKPOINT, "-o", CHECKPOINT, "--overwrite")
     assert "only generator, discriminator" in refusal(capsys, "export", CHECKPOINT, "-o", "x", "--part", "head")
     assert "does not fit" in refusal(capsys, "fit", "--config=regression", "--ckpt_path", CHECKPOINT)
+
+
+def test_the_command_starts_its_own_second_process():
+    paths = [str(Path(toylib.__file__).parent.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    # An earlier Trainer in this process may have left its own rank behind.
+    inherited = {name: value for name, value in os.environ.items() if not name.endswith(("_RANK", "MASTER_PORT"))}
+    command = [sys.executable, "-m", "toylib", "fit", "--trainer.devices", "2"]
+    environment = inherited | {"PYTHONPATH": os.pathsep.join(paths)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=240)
+    assert done.returncode == 0, done.stderr
+    assert "Starting with 2 processes" in done.stderr
+    assert [run.name for run in FIRST.parent.iterdir()] == ["version_0"]
+    assert Painter.load(CHECKPOINT).notes["steps"] == 4
 
 
 def test_a_checkpoint_brings_its_own_config(capsys):

@@ -39,11 +39,10 @@ def unit_range(pictures: Tensor) -> Tensor:
         return pictures / 255
     if not pictures.is_floating_point():
         raise InputError(f"pictures must be uint8 or floating point, not {pictures.dtype}")
-    if pictures.numel():
-        low, high = (float(bound) for bound in pictures.detach().aminmax())
-        if not -0.5 <= low <= high <= 1.5:
-            raise InputError(f"floating-point pictures must lie in 0..1, but these span {low:.3g}..{high:.3g}")
-    return pictures.float().clamp(0, 1)
+    low, high = (float(bound) for bound in pictures.detach().aminmax()) if pictures.numel() else (0, 0)
+    if not -0.5 <= low <= high <= 1.5:
+        raise InputError(f"floating-point pictures must lie in 0..1, but these span {low:.3g}..{high:.3g}")
+    return pictures.float() if low >= 0 and high <= 1 else pictures.float().clamp(0, 1)
 
 
 def require_same_shape(ndim: int, layout: str, *tensors: Tensor) -> None:

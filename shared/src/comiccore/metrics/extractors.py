@@ -3,7 +3,7 @@
 import io
 import os
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -105,7 +105,8 @@ class _Dinov2(Extractor):
         with fetching(source, "DINOv2"):
             from transformers import Dinov2Model
 
-            network, report = Dinov2Model.from_pretrained(source, dtype=torch.float32, output_loading_info=True)
+            loaded: Any = Dinov2Model.from_pretrained(source, dtype=torch.float32, output_loading_info=True)
+            network, report = loaded
             if report["missing_keys"]:  # transformers would fill them at random
                 raise ValueError("it is another kind of model")
         super().__init__("dinov2" if weights else "dinov2-small", network.config.hidden_size)
@@ -121,7 +122,7 @@ class _ResNet50(Extractor):
         with fetching(weights or source, "ResNet-50"):
             import timm
 
-            network = timm.create_model(f"local-dir:{weights}" if weights else f"hf-hub:{source}", pretrained=True)
+            network: Any = timm.create_model(f"local-dir:{weights}" if weights else f"hf-hub:{source}", pretrained=True)
         super().__init__("resnet50" if weights else "resnet50.a1_in1k", network.num_features, network.num_classes)
         self.network = network
 

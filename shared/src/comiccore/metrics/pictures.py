@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 from torchmetrics.functional.image import peak_signal_noise_ratio, structural_similarity_index_measure
 
 from ..errors import InputError
@@ -46,8 +47,22 @@ class SSIM(PictureMetric):
     smallest = 11
 
     def score(self, preds: Tensor, target: Tensor) -> Tensor:
-        _, similarity = structural_similarity_index_measure(preds, target, data_range=1.0, return_full_image=True)
-        return similarity[..., 5:-5, 5:-5].mean((1, 2, 3))  # torchmetrics would count its mirrored border too
+        # Overlapping tiles, stacked as channels, stay in the cache and take the depthwise convolution's fast path.
+        height, width = (side - 10 for side in preds.shape[2:])
+        down, across = -(-height // 64), -(-width // 64)
+        tall, wide = -(-height // down), -(-width // across)
+
+        def stacks(pictures: Tensor) -> tuple[Tensor, ...]:
+            padded = F.pad(pictures, (0, across * wide - width, 0, down * tall - height))
+            tiles = padded.unfold(2, tall + 10, tall).unfold(3, wide + 10, wide).flatten(0, 3)
+            return tiles.unsqueeze(0).split(16 if pictures.is_cpu else 4096, 1)
+
+        maps = [
+            structural_similarity_index_measure(*pair, data_range=1.0, return_full_image=True)[1][0, :, 5:-5, 5:-5]
+            for pair in zip(stacks(preds), stacks(target), strict=True)
+        ]  # without the border, which torchmetrics mirrors and would count
+        whole = torch.cat(maps).view(len(preds), -1, down, across, tall, wide).transpose(3, 4)
+        return whole.flatten(4).flatten(2, 3)[..., :height, :width].mean((1, 2, 3))
 
 
 class LPIPS(PictureMetric):

@@ -130,4 +130,4 @@ def _sum_block(
                 top, left = y + corners[image, region, 0], start + corners[image, region, 1]
                 for channel in range(channels):
                     run, patch = fixed[image, channel, y, start:end], templates[image, template, channel, top, left:]
-                    _add_run(block[image, region], run, patch, templates.shape[4], rows, lanes, power)
+                    _add_run(block[image, region], run, patch, templates.shape[4], rows, lanes, power)  # type: ignore[call-arg]

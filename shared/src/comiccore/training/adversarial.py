@@ -83,7 +83,7 @@ class AdversarialModule(TrainingModule):
             self.optimizers()[0].step()  # type: ignore[index]
             generator.zero_grad()
             for config in self.trainer.lr_scheduler_configs:
-                config.scheduler.step()
+                config.scheduler.step()  # type: ignore[call-arg]
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
         # Here the gradients have been averaged over the processes, and unscaled unless the optimiser does that itself.

@@ -17,16 +17,16 @@ def averaged_copy(network: nn.Module) -> nn.Module:
 @torch.no_grad()
 def update_average(average: nn.Module, network: nn.Module, decay: float, step: int) -> None:
     """Move `average` towards `network` after optimiser step `step`. The decay ramps up, to forget the random start."""
-    blended: list[tuple[Tensor, Tensor]] = []
+    weights = zip(average.parameters(), network.parameters(), strict=True)
+    blended: list[tuple[Tensor, Tensor]] = [(kept, live) for kept, live in weights if kept is not live]
     copied: list[tuple[Tensor, Tensor]] = []
-    for kept, live in zip(average.parameters(), network.parameters(), strict=True):
-        if kept is not live:
-            blended.append((kept, live))
     for (name, kept), live in zip(average.named_buffers(), network.buffers(), strict=True):
         if kept is not live:
             # Batch statistics belong with their weights; counters and power-iteration vectors do not blend.
             (blended if name.endswith(("running_mean", "running_var")) else copied).append((kept, live))
     if blended:
-        torch._foreach_lerp_(*map(list, zip(*blended, strict=True)), 1 - min(decay, step / (9 + step)))
+        targets, sources = zip(*blended, strict=True)
+        torch._foreach_lerp_(targets, sources, 1 - min(decay, step / (9 + step)))
     if copied:
-        torch._foreach_copy_(*map(list, zip(*copied, strict=True)))
+        targets, sources = zip(*copied, strict=True)
+        torch._foreach_copy_(targets, sources)

@@ -35,7 +35,7 @@ class Housekeeping(Callback):
         stepped = step != self._step_before
         if stepped and module.ema is not None:
             update_average(module.ema, module.get_submodule(module.exported), module.ema_decay, step)
-        logging = stepped and step % (trainer.log_every_n_steps or 50) == 0
+        logging = stepped and step % (trainer.log_every_n_steps or 50) == 0  # type: ignore[attr-defined]
         if logging or module.device.type == "cpu":
             module.guard.check(module)
         if logging or (stepped and step in (1, trainer.max_steps)):

@@ -19,6 +19,8 @@ _EXPECTED_WARNINGS = [
     "LightningCLI's args parameter is intended",  # we pass on the command line, with config names resolved
     r"Found \d+ module\(s\) in eval mode",  # frozen encoders and the moving average
     r"Total length of `list` across ranks is zero",  # a DataModule without a validation set
+    "You passed in a `val_dataloader` but have no `validation_step`",  # our DataModule always has the method
+    r"Precision \S+ is not supported by the model summary",  # only its estimate of the size is affected
     "Couldn't infer the batch indices",  # our loaders are not DataLoaders
     r"`isinstance\(treespec, LeafSpec\)` is deprecated",  # inside Lightning
 ]
