@@ -50,7 +50,7 @@ def direct(fixed, moving, labels, p, allowed=None):
 
 
 @st.composite
-def problems(draw, radii=((0, 0), (1, 1), (5, 5), (6, 4), (1, 0))):
+def problems(draw, radii=((0, 0), (1, 1), (5, 5), (6, 8), (1, 0))):
     """Values are multiples of 1/4, so sums are exact in every dtype and ties are common."""
     torch.manual_seed(draw(st.integers(0, 2**16)))
     batch, channels, regions = draw(st.integers(1, 2)), draw(st.sampled_from([1, 3])), draw(st.integers(1, 4))

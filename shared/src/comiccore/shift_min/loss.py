@@ -137,7 +137,7 @@ class _Distances(torch.autograd.Function):
         templates = distinct_templates(moving)
         difference = fixed.to(slope.dtype) - read(templates, pixel_index(templates, regions, offsets))
         difference = torch.where((regions == labels).unsqueeze(1), difference, 0)
-        gradient = (difference if ctx.p == 2 else difference.sign()) * per_pixel(slope, regions)
+        gradient = (difference if ctx.p == 2 else difference.sign_()).mul_(per_pixel(slope, regions))
         to_moving = None
         if ctx.needs_input_grad[1]:
             index = pixel_index(moving, regions, offsets).flatten(1)

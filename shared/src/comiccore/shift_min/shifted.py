@@ -36,8 +36,8 @@ def pixel_index(templates: Tensor, regions: Tensor, offsets: Tensor) -> Tensor:
     (top, left), size = margins(templates, regions), channels * rows * columns
     starts = torch.add(offsets[..., 1], offsets[..., 0], alpha=columns)
     starts = starts + torch.arange(0, count * size, size, device=regions.device)
-    unshifted = torch.arange(size, device=regions.device).view(channels, rows, columns)
-    return per_pixel(starts, regions) + unshifted[:, top : rows - top, left : columns - left]
+    lines = torch.arange(0, size, columns, device=regions.device).view(channels, rows, 1)[:, top : rows - top]
+    return (per_pixel(starts, regions) + lines).add_(torch.arange(left, columns - left, device=regions.device))
 
 
 def read(templates: Tensor, index: Tensor) -> Tensor:

@@ -1,8 +1,8 @@
 """The CPU back end of `cost_table`.
 
-A row of pixels falls into runs of one region. For a run, a block of up to 11 x 8 shifts is summed in vector
-registers: a register holds 8 neighbouring dx, so a pixel costs one load, subtraction and multiply-add for each dy,
-however short the run. Numba does not find this form by itself, so the innermost loop is written as LLVM vectors.
+A row of pixels falls into runs of one region. For a run, a block of shifts is summed in vector registers: a
+register holds neighbouring dx, so a pixel costs one load, subtraction and multiply-add for each dy, however short
+the run. Numba does not find this form by itself, so the innermost loop is written as LLVM vectors.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +19,8 @@ from torch import Tensor
 
 from .table import working_dtype
 
-_ROWS, _LANES = 11, 8  # the sums of a block, and two spare values, fit AVX2's 16 registers
+_ROWS = 11  # the sums of a block, and two spare values, fit AVX2's 16 registers
+_LANES = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
 _WORK_PER_THREAD = 4_000_000  # differences; less does not pay for starting one
 
 
@@ -63,11 +64,18 @@ def _add_run(_: Any, sums: Any, run: Any, patch: Any, pitch: Any, rows: Any, lan
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         out, pixels, source = (context.make_array(signature.args[k])(context, builder, values[k]) for k in range(3))
-        vector = ir.VectorType(context.get_value_type(run.dtype), len(lanes))
+        size, int32 = 1 << (len(lanes) - 1).bit_length(), ir.IntType(32)
+        vector = ir.VectorType(context.get_value_type(run.dtype), size)
         doubles = ir.VectorType(ir.DoubleType(), len(lanes))
-        name = f"llvm.fabs.v{len(lanes)}f{run.dtype.bitwidth}"
-        absolute = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector]), name)
-        zero, lane_zero = ir.Constant(vector, None), ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), None)
+        zero, lane_zero = ir.Constant(vector, None), ir.Constant(ir.VectorType(int32, size), None)
+        # The spare lanes of a register are masked, so that nothing past the window is read, and dropped at the end.
+        mask = ir.Constant(ir.VectorType(ir.IntType(1), size), [int(lane < len(lanes)) for lane in range(size)])
+        used = ir.Constant(ir.VectorType(int32, len(lanes)), list(range(len(lanes))))
+
+        def llvm(name: str, *arguments: Any) -> Any:
+            kind = ir.FunctionType(vector, [argument.type for argument in arguments])
+            name = name.format(f"v{size}f{run.dtype.bitwidth}")
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
         def vector_at(array: Any, offset: Any, kind: Any) -> Any:
             return builder.bitcast(builder.gep(array.data, [offset]), kind.as_pointer())
@@ -75,19 +83,18 @@ def _add_run(_: Any, sums: Any, run: Any, patch: Any, pitch: Any, rows: Any, lan
         totals = [cgutils.alloca_once_value(builder, zero) for _ in range(len(rows))]
         with cgutils.for_range(builder, pixels.nitems) as loop:
             pixel = builder.load(builder.gep(pixels.data, [loop.index]))
-            pixel = builder.shuffle_vector(builder.insert_element(zero, pixel, ir.IntType(32)(0)), zero, lane_zero)
+            pixel = builder.shuffle_vector(builder.insert_element(zero, pixel, int32(0)), zero, lane_zero)
             for i, total in enumerate(totals):
                 offset = builder.add(loop.index, builder.mul(values[3], cgutils.intp_t(i)))
-                error = builder.fsub(pixel, builder.load(vector_at(source, offset, vector), align=4))
-                error = (
-                    builder.fmul(error, error, flags=["contract"])
-                    if len(power) == 2
-                    else builder.call(absolute, [error])
-                )
+                shifts = llvm("llvm.masked.load.{}.p0", vector_at(source, offset, vector), int32(4), mask, zero)
+                error = builder.fsub(pixel, shifts)
+                squared = len(power) == 2
+                error = builder.fmul(error, error, flags=["contract"]) if squared else llvm("llvm.fabs.{}", error)
                 builder.store(builder.fadd(builder.load(total), error, flags=["contract"]), total)
         for i, total in enumerate(totals):
             place = vector_at(out, cgutils.intp_t(i * len(lanes)), doubles)
-            widened = builder.load(total) if vector == doubles else builder.fpext(builder.load(total), doubles)
+            kept = builder.shuffle_vector(builder.load(total), zero, used)
+            widened = kept if kept.type == doubles else builder.fpext(kept, doubles)
             builder.store(builder.fadd(builder.load(place, align=8), widened), place, align=8)
         return context.get_dummy_value()
 
