@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from comiccore.gan_losses import fake_loss, generator_loss, real_loss
 from comiccore.training import AdversarialModule, make_trainer
 
-STEPS = 40
+STEPS = 80
 
 
 def network(width: int) -> nn.Module:

@@ -1,14 +1,8 @@
 """The operator among the rest of torch: compilation, threads, second derivatives, other copies and wrong arguments."""
 
-import importlib.util
-import shutil
-import sys
-from pathlib import Path
-
 import pytest
 import torch
 
-import comiccore
 from comiccore import coarse_to_fine_loss, shift_min_loss
 from comiccore.shift_min import table
 
@@ -20,9 +14,9 @@ def problem(side=12, margin=2, device="cpu", dtype=torch.float32):
     return fixed, moving, torch.randint(-1, 3, (2, side, side), device=device)
 
 
-def both(fixed, moving, labels, library=comiccore):
-    plain = library.shift_min_loss(fixed, moving, labels)
-    far = library.coarse_to_fine_loss(fixed, moving, labels, 1, radius=1, refine=1, reduction="mean")
+def both(fixed, moving, labels):
+    plain = shift_min_loss(fixed, moving, labels)
+    far = coarse_to_fine_loss(fixed, moving, labels, 1, radius=1, refine=1, reduction="mean")
     return plain.loss + far.loss, plain.offsets, far.offsets
 
 
@@ -58,16 +52,13 @@ def test_cuda_never_waits_for_the_host():
     torch.testing.assert_close(results, on_cpu, check_device=False)
 
 
-def test_two_libraries_keep_their_own_operators(tmp_path):
-    shutil.copytree(Path(comiccore.__file__).parent, tmp_path / "twin", ignore=shutil.ignore_patterns("__pycache__"))
-    spec = importlib.util.spec_from_file_location("twin", tmp_path / "twin/__init__.py")
-    sys.modules["twin"] = twin = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(twin)
-    twin_table = importlib.import_module("twin.shift_min.table")
-    twin_table.back_end = lambda *_: lambda *arguments: 4 * table.torch_table(*arguments)
+def test_two_libraries_keep_their_own_operators(twin, monkeypatch):
+    other = twin("shift_min")
+    assert other.shift_min_loss(*problem()).loss == shift_min_loss(*problem()).loss
+    monkeypatch.setattr(other.table, "back_end", lambda *_: lambda *arguments: 4 * table.torch_table(*arguments))
 
     def losses(*arguments):
-        return shift_min_loss(*arguments).loss, twin.shift_min.shift_min_loss(*arguments).loss
+        return shift_min_loss(*arguments).loss, other.shift_min_loss(*arguments).loss
 
     ours, theirs = torch.compile(losses, fullgraph=True, backend="eager")(*problem())
     assert theirs.item() == pytest.approx(2 * ours.item())

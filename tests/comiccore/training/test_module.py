@@ -78,3 +78,26 @@ def test_a_checkpoint_loads_into_a_module_and_the_average_shares_frozen_parts(fi
     torch.testing.assert_close(loaded.state_dict(), trained.state_dict(), rtol=0, atol=0)
     assert loaded.averaged.hub is loaded.generator.hub
     assert not loaded.train().averaged.training
+
+
+def test_a_network_and_a_callback_from_another_library(fit, tmp_path, twin):
+    other = twin("training")
+
+    class Foreign(other.TrainingModule):
+        def __init__(self):
+            super().__init__(weights=tmp_path / "start.safetensors", ema_decay=0.9)
+            self.network = Painter()
+
+        def training_step(self, batch, batch_idx):
+            return self.total_loss({"size": self.network(batch["picture"]).abs().mean()})
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.network.parameters(), 0.1)
+
+    Painter().save(tmp_path / "start.safetensors")
+    trainer = fit(lambda: (Foreign(), Data()), callbacks=[other.LastCheckpoint()])
+    module = trainer.lightning_module
+    assert len(trainer.checkpoint_callbacks) == 1
+    assert module.averaged.hub is module.network.hub
+    exported = Painter.load(tmp_path / "checkpoints/last.ckpt")
+    torch.testing.assert_close(exported.state_dict(), module.averaged.state_dict())

@@ -36,7 +36,7 @@ class Housekeeping(Callback):
         if stepped and module.ema is not None:
             update_average(module.ema, module.get_submodule(module.exported), module.ema_decay, step)
         logging = stepped and step % (trainer.log_every_n_steps or 50) == 0  # type: ignore[attr-defined]
-        if logging or module.device.type == "cpu":
+        if logging or (module.device.type == "cpu" and trainer.world_size == 1):  # elsewhere checking means waiting
             module.guard.check(module)
         if logging or (stepped and step in (1, trainer.max_steps)):
             _log_losses(module)

@@ -52,7 +52,8 @@ def trainer_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     callbacks = settings.get("callbacks") or []
     callbacks = list(callbacks) if isinstance(callbacks, list) else [callbacks]
     wanted = settings.get("enable_checkpointing") is not False and not settings.get("barebones")
-    if wanted and not any(isinstance(callback, LastCheckpoint) for callback in callbacks):
+    # By name, since each library has its own copy of the class.
+    if wanted and not any(base.__name__ == "LastCheckpoint" for item in callbacks for base in type(item).__mro__):
         callbacks.insert(0, LastCheckpoint())
     return settings | {"callbacks": callbacks}
 

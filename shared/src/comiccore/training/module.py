@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeGuard
 
 import torch
 from lightning.pytorch import Callback, LightningModule
@@ -129,7 +129,7 @@ class TrainingModule(LightningModule):
         if self.initial_weights is not None:
             path = self.shipped_weights if self.initial_weights == "default" else self.initial_weights
             network = self.get_submodule(self.exported)
-            if path is None or not isinstance(network, Network):
+            if path is None or not _is_network(network):
                 raise InputError(f"weights={self.initial_weights}: {type(self).__name__} has no such weights to load")
             network.load_weights(path)
         if self.ema_decay:
@@ -148,7 +148,7 @@ class TrainingModule(LightningModule):
         networks = {}
         children = {name: child for name, child in self.named_children() if name != "ema"}
         for name in sorted(children, key=lambda name: name != self.exported):
-            if isinstance(network := children[name], Network):
+            if _is_network(network := children[name]):
                 try:
                     prefix = "ema" if name == self.exported and self.ema is not None else name
                     networks[name] = {"prefix": f"{prefix}.", "architecture": network.architecture()}
@@ -171,3 +171,8 @@ class TrainingModule(LightningModule):
         strict = self._trainer is not None and self.strict_loading
         if strict and (difference := first_difference(checkpoint["state_dict"], self.state_dict())):
             raise InputError(f"{path}: does not fit this model ({difference}); give the config of its own run")
+
+
+def _is_network(module: nn.Module) -> TypeGuard[Network]:
+    """Not `isinstance`, since the network may come from another library, which has its own copy of the class."""
+    return hasattr(module, "architecture") and hasattr(module, "load_weights")

@@ -16,6 +16,7 @@ def freeze_pretrained(module: M) -> M:
     """
     module.requires_grad_(False).eval()
     module.train = partial(_stay_in_eval, module)  # type: ignore[method-assign]
+    vars(module)["_frozen_pretrained"] = True
     module.register_state_dict_post_hook(_leave_out)
     module.register_load_state_dict_pre_hook(_note_prefix)
     module.register_load_state_dict_post_hook(_excuse_missing)
@@ -24,7 +25,7 @@ def freeze_pretrained(module: M) -> M:
 
 def is_frozen_pretrained(module: nn.Module) -> bool:
     """Whether `freeze_pretrained` marked this very module."""
-    return getattr(vars(module).get("train"), "func", None) is _stay_in_eval
+    return "_frozen_pretrained" in vars(module)
 
 
 def _stay_in_eval(module: M, mode: bool = True) -> M:
