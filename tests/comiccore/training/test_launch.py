@@ -113,8 +113,29 @@ def test_bad_input_is_one_line(capsys):
     assert refusal(capsys, "fit", "--ckpt_path", "gone.ckpt") == "toylib: error: gone.ckpt: no such checkpoint"
     assert refusal(capsys, "fit", "--ckpt_path", "notes.ckpt").startswith("toylib: error: notes.ckpt: not a whole")
     assert refusal(capsys, "fit", "--model.accumulate", "0") == "toylib: error: accumulate must be at least 1, not 0"
+    assert "--trainer.steps" in refusal(capsys, "fit", "--trainer.steps", "1", status=2)
+    assert "DD:HH:MM:SS" in refusal(capsys, "fit", "--trainer.max_time", "10")
+    assert "--model.clip_norm" in refusal(capsys, "fit", "--trainer.gradient_clip_val", "1")
     assert refusal(capsys, "fit", "--data.size", "0") == "toylib: error: Pictures holds no samples"
     assert "'l2' is nan at step 3" in refusal(capsys, "fit", "--config", "regression", "--model.diverge_at", "3")
+
+
+def test_a_config_as_people_save_it(capsys):
+    text = "model:\n  class_path: toylib.training.Gan\n  init_args: {lr: 1e-4}  # 학습률\n"
+    Path("mine.yaml").write_text(text, "utf-8-sig", newline="\r\n")
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", "--config", "mine.yaml", "--print_config"])
+    assert yaml.safe_load(capsys.readouterr().out)["model"]["init_args"]["lr"] == 1e-4
+    for content, status, cause in [
+        (text.encode("utf-16"), 1, "not valid UTF-8"),
+        (text.encode("cp949"), 1, "not valid UTF-8"),
+        (b"\n", 1, "empty"),
+        (text.replace("  ", "\t").encode(), 2, "line 2"),
+        (text.replace("lr", "lrr").encode(), 2, "'lrr' is not accepted"),
+    ]:
+        Path("mine.yaml").write_bytes(content)
+        line = refusal(capsys, "fit", "--config", "mine.yaml", status=status)
+        assert line.startswith("toylib: error: ") and "mine.yaml" in line and cause in line
 
 
 def test_ctrl_c(capsys, monkeypatch):

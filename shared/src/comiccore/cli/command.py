@@ -1,5 +1,6 @@
 """Choose the verb, and turn what the user can mend into one line and an exit status."""
 
+import argparse
 import inspect
 import sys
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 from ..errors import InputError
 from ..outputs import atomic_file
 from ..progress import note
-from .configs import TRAINER_VERBS, trainer_help, with_configs
+from .configs import TRAINER_VERBS, parsing_failure, trainer_help, with_configs
 from .verbs import Option, UsageError, Verb, call_verb, verb_name
 
 
@@ -50,7 +51,10 @@ def run(
             rest = with_configs(package, ["--help" if arg == "--help-all" else arg for arg in rest], default_config)
             from ..training.launch import launch
 
-            launch(package, [name, *rest], links)
+            try:
+                launch(package, [name, *rest], links)
+            except argparse.ArgumentError as error:
+                raise UsageError(parsing_failure(error, rest)) from error
     except KeyboardInterrupt:
         note(f"{package}: interrupted")
         status = 130

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 
 from ..errors import InputError
@@ -12,6 +13,7 @@ TRAINER_VERBS = {
     "test": "Score a model on its test data.",
     "predict": "Run a model over its prediction data.",
 }
+_PARSER_NOISE = ("Does not validate against", "Subtypes:", "Errors:", "Expected a <class 'NoneType'>", "Given value")
 
 
 def shipped_configs(package: str) -> dict[str, Path]:
@@ -45,6 +47,13 @@ def with_configs(package: str, args: Sequence[str], default: str) -> list[str]:
     return ["--config", str(_find(package, default)), *words]
 
 
+def parsing_failure(error: Exception, args: Sequence[str]) -> str:
+    """The parser's complaint about the result of `with_configs`, as one line that names the configs it read."""
+    lines = (line.strip().removeprefix("- ") for line in str(error).splitlines())
+    cause = " ".join(line for line in lines if line and not line.startswith(_PARSER_NOISE))
+    return f"{cause} (with {', '.join(path for flag, path in pairwise(args) if flag in ('--config', '-c'))})"
+
+
 def trainer_help(package: str, verb: str, default: str) -> str:
     """The short help of a Lightning verb; `--help-all` gives Lightning's own."""
     return f"""\
@@ -64,6 +73,11 @@ options:
 
 def _find(package: str, name: str) -> Path:
     if Path(name).is_file():
+        try:
+            if not Path(name).read_text("utf-8-sig").strip():
+                raise InputError(f"{name}: the config is empty")
+        except UnicodeDecodeError:
+            raise InputError(f"{name}: not valid UTF-8; save the config in that encoding") from None
         return Path(name)
     shipped = shipped_configs(package)
     if (path := shipped.get(name.removesuffix(".yaml"))) is None:

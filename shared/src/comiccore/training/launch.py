@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from .. import hardware
 from ..errors import InputError
@@ -88,12 +89,15 @@ def launch(package: str, args: list[str], links: Sequence[Mapping[str, Any]] = (
                 args=args,
                 seed_everything_default=0,
                 auto_configure_optimizers=False,
-                parser_kwargs={"prog": package},
+                parser_kwargs={"prog": package, "exit_on_error": False},
             )
         except SystemExit as stop:  # Lightning turns Ctrl-C into exit status 1
             if isinstance(stop.__context__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
             raise
+        except MisconfigurationException as error:
+            advice = " A GAN takes --model.accumulate and --model.clip_norm." * ("manual optimization" in str(error))
+            raise InputError(f"{error}{advice}") from error
         except ValueError as error:  # jsonargparse wraps what a constructor raises
             cause: BaseException | None = error
             while cause is not None and not isinstance(cause, InputError):
