@@ -43,14 +43,19 @@ def numba_table(
         first, last = (batch * height * part // threads for part in (thread, thread + 1))
         table = np.empty((batch, regions, tall, wide))
         for top, left in product(_block_starts(tall, rows), _block_starts(wide, lanes)):
-            block = np.zeros((batch, regions, rows, lanes))
+            block = np.zeros((batch, regions, rows, _register(lanes)))
             _sum_block(block, *arrays, corners + np.array([top, left]), first, last, *form)
-            table[:, :, top : top + rows, left : left + lanes] = block
+            table[:, :, top : top + rows, left : left + lanes] = block[..., :lanes]
         return table
 
     with ThreadPoolExecutor(threads) as pool:
         others = pool.map(share, range(1, threads))
         return torch.from_numpy(sum(others, share(0))).flatten(2)
+
+
+def _register(lanes: int) -> int:
+    """The width of the register that holds `lanes` shifts. Its spare lanes read nothing, and their sums are dropped."""
+    return 1 << (lanes - 1).bit_length()
 
 
 def _block_starts(size: int, block: int) -> list[int]:
@@ -64,13 +69,11 @@ def _add_run(_: Any, sums: Any, run: Any, patch: Any, pitch: Any, rows: Any, lan
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         out, pixels, source = (context.make_array(signature.args[k])(context, builder, values[k]) for k in range(3))
-        size, int32 = 1 << (len(lanes) - 1).bit_length(), ir.IntType(32)
+        size, int32 = _register(len(lanes)), ir.IntType(32)
         vector = ir.VectorType(context.get_value_type(run.dtype), size)
-        doubles = ir.VectorType(ir.DoubleType(), len(lanes))
+        doubles = ir.VectorType(ir.DoubleType(), size)
         zero, lane_zero = ir.Constant(vector, None), ir.Constant(ir.VectorType(int32, size), None)
-        # The spare lanes of a register are masked, so that nothing past the window is read, and dropped at the end.
         mask = ir.Constant(ir.VectorType(ir.IntType(1), size), [int(lane < len(lanes)) for lane in range(size)])
-        used = ir.Constant(ir.VectorType(int32, len(lanes)), list(range(len(lanes))))
 
         def llvm(name: str, *arguments: Any) -> Any:
             kind = ir.FunctionType(vector, [argument.type for argument in arguments])
@@ -92,9 +95,8 @@ def _add_run(_: Any, sums: Any, run: Any, patch: Any, pitch: Any, rows: Any, lan
                 error = builder.fmul(error, error, flags=["contract"]) if squared else llvm("llvm.fabs.{}", error)
                 builder.store(builder.fadd(builder.load(total), error, flags=["contract"]), total)
         for i, total in enumerate(totals):
-            place = vector_at(out, cgutils.intp_t(i * len(lanes)), doubles)
-            kept = builder.shuffle_vector(builder.load(total), zero, used)
-            widened = kept if kept.type == doubles else builder.fpext(kept, doubles)
+            place = vector_at(out, cgutils.intp_t(i * size), doubles)
+            widened = builder.load(total) if vector == doubles else builder.fpext(builder.load(total), doubles)
             builder.store(builder.fadd(builder.load(place, align=8), widened), place, align=8)
         return context.get_dummy_value()
 
