@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -74,6 +72,12 @@ class Layout:
     rtl: bool = False
     confident: bool = True
 
+    def require_size(self, size: tuple[int, int], page: object) -> None:
+        """Refuse to be used on a `page` of another size."""
+        if size != self.size:
+            sizes = ["x".join(map(str, pair)) for pair in (size, self.size)]
+            raise InputError(f"{page}: is {sizes[0]}, but its layout is for a page of {sizes[1]}")
+
     def to_json(self) -> dict[str, Any]:
         def entries(regions: list[Region]) -> list[dict[str, Any]]:
             return [
@@ -102,16 +106,6 @@ class Layout:
             raise InputError(f"{source}: not a page layout: {error} is missing") from error
         except (AttributeError, TypeError, ValueError) as error:
             raise InputError(f"{source}: not a page layout: {error}") from error
-
-
-def read_json(path: Path) -> Any:
-    """The content of a JSON file, or a one-line error."""
-    try:
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except ValueError as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from error
 
 
 def _region(entry: dict[str, Any]) -> Region:

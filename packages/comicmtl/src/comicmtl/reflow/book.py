@@ -12,9 +12,10 @@ from .._core.books.book import Inputs
 from .._core.errors import InputError
 from .._core.progress import note
 from .._core.screens import is_strip
-from ..analysis.layout import Layout, read_json
+from ..analysis.layout import Layout
 from ..analysis.page import find_layout
 from ..analysis.predictor import PathLike, Predictor, default_predictor
+from ..data.jsonfile import read_json
 from .page import reconfigure_page
 from .targets import choose_target
 
@@ -63,11 +64,8 @@ def reconfigure(
                 found = find_layout(page.image, rtl=backwards, predictor=predictor)
                 if not found.confident:
                     note(f"{page.label}: kept whole, since the borders between its panels are unclear")
-            elif found and found.size != page.image.size:
-                raise InputError(
-                    f"{Path(layout or '', page.stem)}.json: is for a page of {found.size[0]}x{found.size[1]}, "
-                    f"but {page.label} is {page.image.width}x{page.image.height}"
-                )
+            elif found:
+                found.require_size(page.image.size, page.label)
             for picture in reconfigure_page(
                 page.image, target, rtl=backwards, layout=found, retarget=retarget, predictor=predictor
             ):

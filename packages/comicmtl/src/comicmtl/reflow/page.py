@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from PIL import Image
 
 from .._core.books import normalise
-from .._core.errors import InputError
 from ..analysis.layout import Layout, Region
 from ..analysis.page import find_layout
 from ..analysis.predictor import Predictor, default_predictor
@@ -42,9 +41,8 @@ def reconfigure_page(
         predictor: the networks; by default the shipped ones.
     """
     image, target = normalise(image), to if isinstance(to, Target) else choose_target(to, None, None)
-    if layout and layout.size != image.size:
-        sizes = ["x".join(map(str, size)) for size in (layout.size, image.size)]
-        raise InputError(f"the layout is for a page of {sizes[0]}, but this one is {sizes[1]}")
+    if layout:
+        layout.require_size(image.size, "the page")
     if target.scrolls and len(sections(image)) > 1:
         yield from _slice_strip(image, target)
         return

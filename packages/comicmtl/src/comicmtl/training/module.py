@@ -14,6 +14,7 @@ from .._core.training import TrainingModule
 from ..losses.base import Batch, TaskLoss
 from ..models import MultitaskNetwork
 from ..weights import DEFAULT_WEIGHTS
+from .muon import MuonAdamW
 
 
 class MultitaskModule(TrainingModule):
@@ -28,6 +29,7 @@ class MultitaskModule(TrainingModule):
         lr: AdamW's peak learning rate; a cosine brings it to 0.
         weight_decay: of matrices and kernels.
         warmup_steps: of linear warm-up.
+        muon: the parts of the network, such as "decoders.layout", whose hidden matrices take Muon's steps.
         weights: a weight file or checkpoint to start from, or "default" for the shipped weights.
         ema_decay: keep and export a moving average of the weights with this decay; 0 keeps none.
         sample_every: steps between pictures in TensorBoard; 0 logs none.
@@ -42,6 +44,7 @@ class MultitaskModule(TrainingModule):
         lr: float = 1.5e-3,
         weight_decay: float = 0.1,
         warmup_steps: int = 100,
+        muon: tuple[str, ...] = (),
         weights: str | Path | None = None,
         ema_decay: float = 0.0,
         sample_every: int = 500,
@@ -50,7 +53,7 @@ class MultitaskModule(TrainingModule):
         if set(losses) != set(network.decoders):
             raise InputError(f"each task needs a decoder and a loss: {list(network.decoders)} against {list(losses)}")
         self.network, self.losses = network, nn.ModuleDict(losses)
-        self.tasks = losses
+        self.tasks, self.muon = losses, tuple(muon)
         self.lr, self.weight_decay, self.warmup_steps = lr, weight_decay, warmup_steps
 
     def training_step(self, batch: Mapping[str, Batch], batch_idx: int) -> Tensor:
@@ -80,13 +83,16 @@ class MultitaskModule(TrainingModule):
         return pictures
 
     def configure_optimizers(self) -> Any:
-        trained = [(name, p) for name, p in self.network.named_parameters() if p.requires_grad]
-        decays = [p.ndim > 1 and name.endswith("weight") for name, p in trained]
-        groups = [
-            {"params": [p for (_, p), d in zip(trained, decays, strict=True) if d == decay], "weight_decay": rate}
-            for decay, rate in ((True, self.weight_decay), (False, 0.0))
-        ]
-        optimizer = torch.optim.AdamW(groups, self.lr, betas=(0.9, 0.98))
+        vectors: list[Tensor] = []
+        plain: list[Tensor] = []
+        hidden: list[Tensor] = []
+        for name, parameter in self.network.named_parameters():
+            if parameter.requires_grad:
+                matrix = parameter.ndim > 1 and name.endswith("weight")
+                wide = matrix and min(parameter.shape[:2]) >= 16 and name.startswith(self.muon)
+                (hidden if wide else plain if matrix else vectors).append(parameter)
+        groups = [{"params": vectors, "weight_decay": 0.0}, {"params": plain}, {"params": hidden, "orthogonal": True}]
+        optimizer = MuonAdamW(groups, self.lr, betas=(0.9, 0.98), weight_decay=self.weight_decay)
         return {"optimizer": optimizer, "lr_scheduler": self.warmup_cosine(optimizer, self.warmup_steps)}
 
     def _terms(self, network: nn.Module, group: Batch) -> dict[str, Tensor]:

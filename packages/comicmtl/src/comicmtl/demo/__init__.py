@@ -1,0 +1,1 @@
+"""`python -m comicmtl.demo DIR` draws a comic page and runs the commands on it."""

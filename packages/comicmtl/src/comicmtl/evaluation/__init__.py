@@ -1,0 +1,1 @@
+"""Score the networks on labelled pages, points and photos."""
