@@ -65,8 +65,9 @@ def test_two_libraries_keep_their_own_operators(twin, monkeypatch):
 
 
 def test_threads_share_the_rows_out_exactly(monkeypatch):
-    fixed, moving, labels = (tensor.detach() for tensor in problem(side=251, margin=5))
+    fixed, moving, labels = (tensor.detach() for tensor in problem(side=31, margin=5))
     monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    monkeypatch.setattr("comiccore.shift_min.table_numba._WORK_PER_THREAD", 1)
     arguments = fixed, moving, labels, None, 3, 5, 5, 2
     torch.testing.assert_close(table.cost_table(*arguments), table.torch_table(*arguments).float())
 

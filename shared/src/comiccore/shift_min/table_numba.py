@@ -21,7 +21,7 @@ from .table import working_dtype
 
 _ROWS = 11  # the sums of a block, and two spare values, fit AVX2's 16 registers
 _LANES = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
-_WORK_PER_THREAD = 4_000_000  # differences; less does not pay for starting one
+_WORK_PER_THREAD = 30_000_000  # differences, about 1 ms; for less, a new thread loses to torch's spinning workers
 
 
 def numba_table(
