@@ -1,0 +1,138 @@
+"""The speed and memory figures of docs/webtoongen.md. Run them on an idle machine.
+
+python benchmarks/webtoongen_speed.py step STORE     the paper's training step, beside a plain fp32 loop
+python benchmarks/webtoongen_speed.py commands       whole commands, beside loading the text encoder
+python benchmarks/webtoongen_speed.py prepare N      peak memory for N generated pictures with ten captions each
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+ROOT = Path(__file__).parent
+WARM, STEPS = 2, 8
+
+
+def step(folder: str, precision: str | None = None) -> None:
+    import torch
+    import torch.nn.functional as F
+    from lightning.pytorch import Callback
+
+    from webtoongen.training import PairData, PaperModule, make_trainer
+
+    starts, ends = [], []
+
+    class Clock(Callback):
+        def on_train_batch_start(self, *_: Any) -> None:
+            starts.append(time.perf_counter())
+
+        def on_train_batch_end(self, *_: Any) -> None:
+            ends.append(time.perf_counter())
+
+    data = PairData(Path(folder), batch_size=32)
+    quiet = dict.fromkeys(["logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"], False)
+    settings = {"accelerator": "cpu", "precision": precision, "max_steps": WARM + STEPS, "limit_val_batches": 0}
+    make_trainer(callbacks=[Clock()], **settings, **quiet).fit(PaperModule(Path(folder)), datamodule=data)
+    ours = median(b - a for a, b in zip(starts[WARM:-1], starts[WARM + 1 :], strict=True))
+    between = median(b - a for a, b in zip(ends[WARM:-1], starts[WARM + 1 :], strict=True))
+
+    # The same networks and losses as they are usually written: fp32, contiguous, one discriminator pass a term.
+    module, times = PaperModule(Path(folder)), []
+    g, d = module.generator, module.discriminator
+    g_adam, d_adam = (torch.optim.Adam(network.parameters(), 2e-4, (0.5, 0.999)) for network in (g, d))
+    batch = data.train_set.get_batch(torch.arange(32))
+    real, text = batch.pixels.contiguous() / 127.5 - 1, (batch.vectors, batch.styles)
+
+    def loss(logits: torch.Tensor, label: float) -> torch.Tensor:
+        return F.binary_cross_entropy_with_logits(logits, torch.full_like(logits, label))
+
+    for _ in range(WARM + STEPS // 2):
+        start = time.perf_counter()
+        fake, features = g(torch.randn(32, 100), *text), d.features(real)
+        wrong = d(real, batch.wrong_vectors, batch.styles)
+        d_adam.zero_grad()
+        (loss(d.judge(features, *text), 0.9) + loss(wrong, 0) + loss(d(fake.detach(), *text), 0)).backward()
+        d_adam.step()
+        drawn = d.features(fake)
+        g_adam.zero_grad()
+        (loss(d.judge(drawn, *text), 1) + 100 * F.mse_loss(drawn.mean(0), features.detach().mean(0))).backward()
+        g_adam.step()
+        times.append(time.perf_counter() - start)
+    plain = median(times[WARM:])
+    print(f"step {ours * 1e3:.0f} ms, plain {plain * 1e3:.0f} ms: {plain / ours:.2f}x; loading {between / ours:.1%}")
+
+
+def timed(*args: object) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *map(str, args)], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def commands(repeats: str = "3") -> None:
+    from PIL import Image
+
+    from webtoongen.models import MINILM
+    from webtoongen.models.text import locate
+
+    lines = (ROOT / "webtoongen_reworded.jsonl").read_text("utf-8").splitlines()
+    texts = [text for line in lines for text in json.loads(line)["text"].values()]
+    load = "import sys, torch; from transformers import AutoModel as M, AutoTokenizer as T; "
+    load += "T.from_pretrained(sys.argv[1]); M.from_pretrained(sys.argv[1])"
+    with tempfile.TemporaryDirectory() as name:
+        folder, own = Path(name), ["-m", "webtoongen"]
+        (folder / "256.txt").write_text("\n".join(texts[:256]), "utf-8")
+        (folder / "40.txt").write_text("\n".join(texts[:40]), "utf-8")
+        Image.effect_mandelbrot((1920, 1080), (-2, -1, 1, 1), 50).convert("RGB").save(folder / "photo.jpg")
+        into, file = ["-o", folder / "out", "--overwrite"], ["-o", folder / "out.png", "--overwrite"]
+        jobs = {
+            "import torch, load the encoder": ["-c", load, locate(MINILM.name)],
+            "generate, 1 prompt": [*own, "generate", "자전거 타는 여자", *into],
+            "generate, 256 prompts": [*own, "generate", "--from-file", folder / "256.txt", *into],
+            "storyboard, 40 scenes": [*own, "storyboard", folder / "40.txt", *file],
+            "cartoonize, 1920x1080": [*own, "cartoonize", folder / "photo.jpg", *file],
+        }
+        rounds = [[timed(*job) for job in jobs.values()] for _ in range(int(repeats))]
+    for name, times in zip(jobs, zip(*rounds, strict=True), strict=True):
+        print(f"{name}: {min(times):.2f} s")
+
+
+def prepare(pictures: str) -> None:
+    """The rows are in AI Hub's format. The encoder is a tiny BERT, so the time is that of all but encoding."""
+    import io
+
+    from PIL import Image
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    with tempfile.TemporaryDirectory() as name:
+        folder, photo = Path(name), io.BytesIO()
+        words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+        BertTokenizer({word: index for index, word in enumerate(words)}).save_pretrained(folder / "bert")
+        sizes = {"hidden_size": 16, "intermediate_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1}
+        BertModel(BertConfig(len(words), **sizes)).save_pretrained(folder / "bert")
+        Image.new("RGB", (64, 64), "teal").save(photo, "JPEG")
+        with (folder / "korean.json").open("w", encoding="utf-8") as file:
+            for i in range(int(pictures)):
+                path = folder / ("train2014" if i % 3 else "val2014") / f"{i}.jpg"
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(photo.getvalue())
+                row = {
+                    "file_path": path.relative_to(folder).as_posix(),
+                    "captions": [f"A tennis player on court {i}x{k}" for k in range(5)],
+                    "caption_ko": [f"테니스 선수가 {i}x{k}번 코트에서 뛴다" for k in range(5)],
+                }
+                file.write(("," if i else "[") + json.dumps(row, ensure_ascii=False))
+            file.write("]")
+        options = ["-o", folder / "out", "--encoder", folder / "bert"]
+        seconds = timed("-m", "webtoongen", "prepare", folder / "korean.json", *options)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"{10 * int(pictures)} pairs: {used.ru_maxrss / 1024:.0f} MB, {seconds:.0f} s, {used.ru_utime:.0f} CPU s")
+
+
+if __name__ == "__main__":
+    {"step": step, "commands": commands, "prepare": prepare}[sys.argv[1]](*sys.argv[2:])

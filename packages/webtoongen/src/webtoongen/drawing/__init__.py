@@ -1,0 +1,5 @@
+"""Text to pictures."""
+
+from .artist import Artist, Picture, generate
+
+__all__ = ["Artist", "Picture", "generate"]

@@ -1,0 +1,113 @@
+"""Frozen multilingual sentence encoders."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .._core.errors import InputError
+from .._core.hardware import autocast
+from ..texts import clean
+from .encoders import KNOWN, EncoderSpec
+
+HUB_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
+
+
+def quoted(text: str) -> str:
+    """The start of a text, for a one-line message."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+def locate(name: str) -> Path:
+    """The folder that holds an encoder, downloading it on first use and saying so."""
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    size = f" ({KNOWN[name]} MB)" if name in KNOWN else ""
+    try:
+        cached = [try_to_load_from_cache(name, file) for file in ("config.json", "model.safetensors", "tokenizer.json")]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        print(f"Downloading the text encoder {name}{size}. This happens once.", file=sys.stderr)
+        folder = Path(snapshot_download(name, allow_patterns=[*HUB_FILES, "vocab.txt", "*.model"]))
+        (folder / "model.safetensors").stat()
+    except Exception as error:  # the hub client raises its HTTP library's errors as well as its own
+        raise InputError(
+            f"cannot download the text encoder {name}{size} ({type(error).__name__}). On a connected machine run "
+            f"`hf download {name} {' '.join(HUB_FILES)} --local-dir DIR`, copy DIR here and pass `--encoder DIR`"
+        ) from error
+    return folder
+
+
+@dataclass
+class TextEncoder:
+    """Texts to vectors, with a frozen Hugging Face model. Build one with :meth:`load`."""
+
+    spec: EncoderSpec
+    tokenizer: Any
+    model: Any
+
+    @classmethod
+    def load(cls, spec: EncoderSpec, device: torch.device | str = "cpu") -> "TextEncoder":
+        folder = locate(spec.name)
+        from transformers import AutoModel, AutoTokenizer
+        from transformers.utils import logging
+
+        logging.set_verbosity_error()  # BERT's unused pre-training heads are no news
+        logging.disable_progress_bar()
+        try:
+            tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{folder}: not a text encoder ({str(error).splitlines()[0]})") from error
+        return cls(spec, tokenizer, model.eval().requires_grad_(False).to(device))
+
+    @property
+    def width(self) -> int:
+        return int(self.model.config.hidden_size)
+
+    def tokens(self, texts: Sequence[str]) -> list[list[int]]:
+        """Token ids of each text. An empty or overlong text is refused, never cut."""
+        texts = [clean(text) for text in texts]
+        if not all(texts):
+            raise InputError(f"text {texts.index('') + 1} is empty")
+        for text in texts:
+            if re.search("[\ud800-\udfff]", text):  # what Python makes of bytes in another encoding than the locale's
+                raise InputError(f"{quoted(text)} is not valid UTF-8")
+        limit = min(self.tokenizer.model_max_length, self.model.config.max_position_embeddings)
+        rows = self.tokenizer(texts, truncation=False, split_special_tokens=True, verbose=False)["input_ids"]
+        for text, row in zip(texts, rows, strict=True):
+            if len(row) > limit:
+                raise InputError(f"{quoted(text)} has {len(row)} tokens and the encoder reads {limit}; shorten it")
+        return rows
+
+    @torch.no_grad()
+    def __call__(self, texts: Sequence[str], *, exact: bool = True) -> Tensor:
+        """Encode to ``(len(texts), width)`` float32 on the CPU.
+
+        Texts of one length go through together, so nothing is padded. With ``exact``, a text's batch always has the
+        same shape, so its vector does not depend on its neighbours even in the last bit. Without it,
+        batches are large, and in 16 bits where the hardware is quicker so.
+        """
+        rows = self.tokens(texts)
+        by_length: dict[int, list[int]] = defaultdict(list)
+        for index, row in enumerate(rows):
+            by_length[len(row)].append(index)
+        vectors = torch.empty(len(rows), self.width)
+        for length, members in by_length.items():
+            count = max(1, (64 if exact else 2048) // length)
+            for start in range(0, len(members), count):
+                chunk = members[start : start + count]
+                filled = chunk + chunk[:1] * (count - len(chunk)) if exact else chunk
+                ids = torch.tensor([rows[index] for index in filled], device=self.model.device)
+                with nullcontext() if exact else autocast(ids.device):
+                    states = self.model(input_ids=ids).last_hidden_state[: len(chunk)]
+                vectors[chunk] = (states[:, 0] if self.spec.pooling == "cls" else states.mean(1)).float().cpu()
+        return vectors

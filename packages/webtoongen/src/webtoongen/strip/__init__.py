@@ -1,0 +1,5 @@
+"""A treatment to a vertical strip."""
+
+from .board import Storyboard, storyboard
+
+__all__ = ["Storyboard", "storyboard"]

@@ -1,0 +1,74 @@
+"""Muon (Jordan et al., 2024) for matrices and kernels, and Adam for the rest, as one optimiser.
+
+`torch.optim.Muon` takes neither convolution kernels nor a second kind of parameter.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .._core.hardware import compute_dtype
+
+
+def orthogonalise(matrices: Tensor, steps: int = 5) -> Tensor:
+    """Bring each singular value of ``(n, rows, columns)`` near 1, by Newton-Schulz iteration."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalise(matrices.mT, steps).mT
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-20)
+    x = x.bfloat16() if compute_dtype(x.device) == torch.bfloat16 else x
+    for _ in range(steps):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x
+
+
+class Muon(torch.optim.Optimizer):
+    """Parameter groups with ``"orthogonal": True`` take Muon's step, and the others Adam's. Weight decay is decoupled.
+
+    Muon's step is scaled to the usual size of Adam's, so the two share a learning rate.
+    """
+
+    def __init__(self, groups: list[dict[str, Any]], lr: float, betas: tuple[float, float]) -> None:
+        super().__init__(groups, {"lr": lr, "betas": betas, "weight_decay": 0.0, "orthogonal": False})
+
+    @torch.no_grad()
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        with torch.enable_grad():
+            loss = closure() if closure else None
+        for group in self.param_groups:
+            if not (weights := [weight for weight in group["params"] if weight.grad is not None]):
+                continue
+            for weight in weights:
+                if not (state := self.state[weight]):
+                    state.update(count=0, mean=torch.zeros_like(weight))
+                    if not group["orthogonal"]:
+                        state["square"] = torch.zeros_like(weight)
+                state["count"] += 1
+            gradients, means = [w.grad for w in weights], [self.state[w]["mean"] for w in weights]
+            torch._foreach_lerp_(means, gradients, 1 - group["betas"][0])
+            if group["weight_decay"]:
+                torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+            with torch.autocast(weights[0].device.type, enabled=False):
+                (self._muon if group["orthogonal"] else self._adam)(group, weights, gradients, means)
+        return loss
+
+    def _muon(self, group: dict[str, Any], weights: list[Tensor], gradients: list[Tensor], means: list[Tensor]) -> None:
+        alike = defaultdict(list)
+        for weight, ahead in zip(weights, torch._foreach_lerp(gradients, means, group["betas"][0]), strict=True):
+            alike[weight.shape].append((weight, ahead))
+        for members in alike.values():
+            updates = orthogonalise(torch.stack([ahead.flatten(1) for _, ahead in members]))
+            for (weight, _), update in zip(members, updates, strict=True):
+                weight.add_(update.reshape(weight.shape), alpha=-group["lr"] * 0.2 * max(update.shape) ** 0.5)
+
+    def _adam(self, group: dict[str, Any], weights: list[Tensor], gradients: list[Tensor], means: list[Tensor]) -> None:
+        (first, second), count = group["betas"], self.state[weights[0]]["count"]
+        squares = [self.state[weight]["square"] for weight in weights]
+        torch._foreach_mul_(squares, second)
+        torch._foreach_addcmul_(squares, gradients, gradients, 1 - second)
+        spreads = torch._foreach_sqrt(squares)
+        torch._foreach_add_(spreads, 1e-10)
+        torch._foreach_addcdiv_(weights, means, spreads, -group["lr"] * (1 - second**count) ** 0.5 / (1 - first**count))
