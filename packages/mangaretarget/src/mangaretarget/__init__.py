@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ._core.errors import InputError
 
 if TYPE_CHECKING:
+    from .evaluation.table import evaluate
     from .resizing.api import Decomposition, decompose, resize
     from .resizing.book import resize_book
 
@@ -13,10 +14,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "Decomposition": "resizing.api",
     "decompose": "resizing.api",
+    "evaluate": "evaluation.table",
     "resize": "resizing.api",
     "resize_book": "resizing.book",
 }
-__all__ = ["Decomposition", "InputError", "decompose", "resize", "resize_book"]
+__all__ = ["Decomposition", "InputError", "decompose", "evaluate", "resize", "resize_book"]
 
 
 def __getattr__(name: str) -> Any:

@@ -27,7 +27,7 @@ def planes(page: VectorPage, rng: np.random.Generator | None = None) -> torch.Te
     return torch.from_numpy(np.concatenate([pixels[:1], matched_views(pixels[0]), pixels[1:]]))
 
 
-class LayerPages(Dataset[torch.Tensor]):
+class LayerPages(Dataset[dict[str, torch.Tensor]]):
     """`count` examples as `planes` gives them. Each depends only on `seed` and its index."""
 
     def __init__(self, synthesiser: Synthesiser, count: int, seed: tuple[int, ...]) -> None:
@@ -36,6 +36,6 @@ class LayerPages(Dataset[torch.Tensor]):
     def __len__(self) -> int:
         return self.count
 
-    def __getitem__(self, index: int) -> torch.Tensor:
+    def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
         seed = (*self.seed, int(index))
-        return planes(self.synthesiser.page(seed), np.random.default_rng((*seed, 1)))
+        return {"planes": planes(self.synthesiser.page(seed), np.random.default_rng((*seed, 1)))}

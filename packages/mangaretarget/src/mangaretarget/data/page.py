@@ -1,11 +1,13 @@
 """A vector manga page, and its rendering with labels at any scale."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
 from .tones import Tone
 
@@ -110,18 +112,19 @@ class VectorPage:
         image = paint + (1 - opacity) * printed
         return Rendering(image, image - coverage * printed, coverage, grey, labels)
 
-    def templates(self, scale: float, margin: int) -> np.ndarray:
-        """Every fill printed over the whole page at `scale` and `margin` pixels beyond it.
+    def templates(self, labels: np.ndarray, fills: Sequence[int], margin: int) -> np.ndarray:
+        """Each of `fills` printed with nothing over it, wherever `labels` of a rendering shows it and `margin` beyond.
 
         Returns:
             (len(fills), H + 2 * margin, W + 2 * margin) float32 in 0..1.
         """
-        side = round(self.size * scale)
-        out = np.stack([np.pad(_shade(fill, side), margin, "edge") for fill in self.fills])
-        ys, xs = np.indices(out.shape[1:]).reshape(2, -1) - margin
-        for fill, template in zip(self.fills, out, strict=True):
+        out = np.empty((len(fills), *np.add(labels.shape, 2 * margin)), np.float32)
+        for index, template in zip(fills, out, strict=True):
+            fill = self.fills[index]
+            template[:] = np.pad(_shade(fill, len(labels)), margin, "edge")
             if fill.tone:
-                template.flat = fill.tone.print(ys, xs, template.ravel())
+                ys, xs = np.nonzero(ndimage.maximum_filter(np.pad(labels == index, margin), 2 * margin + 1))
+                template[ys, xs] = fill.tone.print(ys - margin, xs - margin, template[ys, xs])
         return out
 
     def _paint(self, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -146,7 +149,8 @@ class VectorPage:
             for pen, value in pens:
                 pen.polygon(points.ravel().tolist(), value)
         centres = np.asarray(canvases[0].resize((side, side), Image.Resampling.NEAREST), np.int64)
-        return centres, *(np.asarray(canvas.reduce(_SUPER), np.float32) / 255 for canvas in canvases[1:])
+        over, grey = (np.asarray(canvas.reduce(_SUPER), np.float32) / 255 for canvas in canvases[1:])
+        return centres, over, grey
 
 
 @cache

@@ -125,10 +125,15 @@ def periodic_tone(rng: np.random.Generator, bitonal: bool, pitches: tuple[float,
     low = min(max(pitches[0], 5 if name in _ORNATE else 0), pitches[1])
     pitch = float(np.exp(rng.uniform(np.log(low), np.log(pitches[1]))))
     angle = rng.choice([45, 0, 90, rng.uniform(0, 180)], p=[0.38, 0.06, 0.06, 0.5])
-    frequency = _axes(angle, 60 if name == "hexagonal" else 90) / pitch
+    frequency = spot_tone(name, pitch, angle).frequency
     if bitonal and angle in (0, 45, 90) and name != "hexagonal" and rng.random() < 0.5:
         frequency = np.linalg.inv(np.round(np.linalg.inv(frequency)))  # Digital tones often repeat on whole pixels.
     return Tone(name, _spot(name), frequency, rng.random(2), bitonal=bitonal)
+
+
+def spot_tone(name: str, pitch: float, angle: float) -> Tone:
+    """The anti-aliased pattern `name`, such as dot, line or grid, at `pitch` pixels and `angle` degrees."""
+    return Tone(name, _spot(name), _axes(angle, 60 if name == "hexagonal" else 90) / pitch, np.zeros(2))
 
 
 def screen_tone(rng: np.random.Generator, bitonal: bool, pitch: float) -> Tone:

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from .._core.weights import Network
+from .blocks import pad_to
 from .matching import VIEWS, matched_views
 
 
@@ -89,7 +90,7 @@ class Decomposer(Network):
             pixels = (page.detach()[:, 0].clamp(0, 1) * 255).round().byte().cpu().numpy()
             views = torch.from_numpy(np.stack([matched_views(one) for one in pixels])).to(page) / 255
         height, width = page.shape[-2:]
-        both = F.pad(torch.cat([page, views], 1), (0, -width % self.multiple, 0, -height % self.multiple), "replicate")
+        both = pad_to(torch.cat([page, views], 1), self.multiple)
         layers = F.pixel_shuffle(self.packed(both).permute(0, 3, 1, 2), 2)
         return Layers(*layers[..., :height, :width].split(1, 1))
 
@@ -110,5 +111,5 @@ class Decomposer(Network):
         """Fold the batch norms into the convolutions, in place, for inference only."""
         for block in list(self.eval().modules()):
             if isinstance(block, nn.Sequential) and isinstance(block[0], nn.Conv2d):
-                block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var]
-        return self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[arg-type]
+        return self.to(memory_format=torch.channels_last)

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from PIL import Image
 
-from .decomposition import load_network, take_page_apart
-from .engine import ToneMode
+from .decomposition import load_decomposer, take_page_apart
 from .kinds import Picture, from_pages, to_pages
-from .resizer import Resizer
+from .lattice_engine import ToneMode
+from .resizer import Engine, Resizer
 from .target import Target
 
 
@@ -23,6 +23,7 @@ def resize(
     screen: str | None = None,
     stretch: bool = False,
     tone: ToneMode = "keep",
+    engine: Engine = "lattice",
     weights: str | PathLike[str] | None = None,
     device: str | torch.device = "auto",
 ) -> Picture:
@@ -36,14 +37,15 @@ def resize(
         screen: A screen's name. The page is fitted, and padded to the screen's exact pixels.
         stretch: Fill the box, though that changes the page's shape. The tone is not distorted.
         tone: "smooth" draws tones as clean grey under sharp lines.
-        weights: A weight file or checkpoint in place of the shipped weights.
+        engine: Lattice copy, or the paper's network.
+        weights: A weight file or checkpoint in place of the engine's shipped weights.
         device: Where the network runs; by default a GPU if there is one.
 
     Returns:
         The same kind, layout, type and device, computed in 8 bits and without gradients. A PIL image in another
         mode than L, LA, RGB or RGBA comes back as L or RGB.
     """
-    resizer, pages = Resizer(Target(scale, size, screen, stretch), tone, weights, device), to_pages(image)
+    resizer, pages = Resizer(Target(scale, size, screen, stretch), tone, engine, weights, device), to_pages(image)
     if scale == 1 and tone == "keep":
         return image.clone() if isinstance(image, torch.Tensor) else image.copy()
     return from_pages([resizer(page) for page in pages], image)
@@ -70,11 +72,11 @@ def decompose(
     image: Picture, *, weights: str | PathLike[str] | None = None, device: str | torch.device = "auto"
 ) -> Decomposition[Picture]:
     """Separate a page's tone from its lines. The arguments are those of `resize`."""
-    network, layers = load_network(weights, device), []
+    network, layers = load_decomposer(weights, device), []
     for page in to_pages(image):
         planes = take_page_apart(page, network)
         structure, coverage = planes.structure.astype(np.int32), planes.coverage.astype(np.int32)
         tone = 255 - coverage + planes.page - structure
-        parts = [structure + coverage, tone, structure + (coverage * planes.grey + 127) // 255, coverage]
+        parts = [planes.lines, tone, structure + (coverage * planes.grey + 127) // 255, coverage]
         layers.append([Image.fromarray(part.clip(0, 255).astype(np.uint8)) for part in parts])
     return Decomposition(*(from_pages(pages, image, grey=True) for pages in zip(*layers, strict=True)))

@@ -29,22 +29,24 @@ class Assignment(NamedTuple):
 def demodulate(pieces: Pieces, chosen: np.ndarray, harmonics: np.ndarray) -> np.ndarray:
     """The Fourier sum of each `chosen` piece at each of N `harmonics`: complex64 (len(chosen), N)."""
     within = np.exp(-2j * np.pi * _OFFSETS.T @ harmonics.T).astype(np.complex64)
-    sums = (pieces.ripple[chosen] @ within.view(np.float32)).view(np.complex64)
-    for axis, length in enumerate(pieces.index.shape):
-        turns = np.exp(-2j * np.pi * np.outer(np.arange(0, length, SIDE), harmonics[:, axis])).astype(np.complex64)
-        sums *= turns[pieces.corner[chosen, axis] // SIDE]
+    sums = (pieces.ripple.take(chosen, 0) @ within.view(np.float32)).view(np.complex64)
+    for places, frequencies in zip(pieces.corner.take(chosen, 0).T, harmonics.T, strict=True):
+        used = np.arange(places.min(), places.max() + 1, SIDE)
+        sums *= (
+            np.exp(-2j * np.pi * np.outer(used, frequencies)).astype(np.complex64).take((places - used[0]) // SIDE, 0)
+        )
     return sums
 
 
 def assign(pieces: Pieces) -> Assignment:
     """Take a lattice from the most open tone not yet explained, offer it to the whole page, and repeat."""
     count = len(pieces.area)
-    own = np.stack([pieces.area, np.einsum("ij,ij->i", pieces.ripple, pieces.ripple), pieces.noisy], 1)
-    area, energy, noisy = spread(own, pieces.links, pieces.contact, _STEPS).T
+    own = np.stack([pieces.area, np.einsum("ij,ij->i", pieces.ripple, pieces.ripple), pieces.noisy, pieces.doubt], 1)
+    area, energy, noisy, doubt = spread(own, pieces.links, pieces.contact, _STEPS).T
     noise = noisy > 0.5 * area
     result = Assignment([], np.full(count, PLAIN), np.zeros((count, 6), np.float32))
     score, settled = np.zeros(count, np.float32), np.zeros(count, bool)
-    untried = (np.sqrt(area * pieces.area) > 90) & (energy > 2e-4 * area) & ~noise
+    untried = (np.sqrt(area * pieces.area) > 90) & (energy > 2e-4 * area) & (doubt < 0.035 * area) & ~noise
     promise = area * np.sqrt(energy / area) ** 0.5
     for _ in range(60 + count // 400):
         if not untried.any():
@@ -53,32 +55,59 @@ def assign(pieces: Pieces) -> Assignment:
         members, ripple, mask = _window(pieces, seed)
         untried[members] = False
         lattice = find_lattice(ripple, mask)
-        if lattice is None:
+        if lattice is None or mask.sum() < 4 * lattice.pitch**2:
+            continue
+        number = len(result.lattices)
+        for older, known in enumerate(result.lattices):
+            if (merged := known.merged(lattice)) is not None:  # The same screen, where its dots have another size.
+                number, lattice = older, merged
+                break
+        if number < len(result.lattices) and len(lattice.orders) == len(result.lattices[number].orders):
             continue
         chosen, fit, phase = _offer(pieces, own, ~settled, lattice)
         # A newcomer must be clearly better, or scraps of one tone would each get a lattice of their own.
-        won = fit > 1.15 * score[chosen] + 0.04
-        at_seed = np.isin(chosen, members)
-        if pieces.area[chosen[won & at_seed]].sum() > 0.3 * mask.sum():
+        ours = result.family[chosen] == number
+        won = fit > np.where(ours, score[chosen], 1.15 * score[chosen] + 0.04)
+        at_seed = won & np.isin(chosen, members)
+        if pieces.area[chosen[at_seed]].sum() > 0.3 * mask.sum() and (usual := np.median(fit[at_seed])) > 0.45:
             winners = chosen[won]
-            result.family[winners], result.phase[winners], score[winners] = len(result.lattices), phase[won], fit[won]
-            result.lattices.append(lattice)
+            result.family[winners], result.phase[winners], score[winners] = number, phase[won], fit[won]
+            result.lattices[number : number + 1] = [lattice]
             settled[winners] = fit[won] > 0.7
-            untried[winners] &= fit[won] < min(0.55, 0.7 * np.median(fit[won & at_seed]))
+            untried[winners] &= fit[won] < min(0.55, 0.7 * usual)
     result.family[score < 0.15] = PLAIN
     result.family[noise & (score < 0.45)] = NOISY
+    result.family[_unconvincing(pieces, result.family, score)] = PLAIN
     return result
+
+
+def _unconvincing(pieces: Pieces, family: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """The pieces of patches that may well be lettering or hatching: bool (P,).
+
+    A page's main screens are believed on little evidence, since nothing else has just their frequencies.
+    """
+    a, b = pieces.links.T
+    patch = connect(len(family), pieces.links[family[a] == family[b]])
+    area, fit, doubt = (
+        np.bincount(patch, v, len(patch))[patch] for v in (pieces.area, score * pieces.area, pieces.doubt)
+    )
+    support = np.bincount(family - NOISY, pieces.area * (score > 0.6), 1)
+    main = support[family - NOISY] > max(0.1 * support.sum(), 3000)
+    lattice = main | ((fit > 0.35 * area) & (doubt < 0.06 * area))
+    noise = (area > 400) & (doubt < np.where(area > 4000, 0.08, 0.025) * area)
+    return ~np.where(family == NOISY, noise, lattice)
 
 
 def _offer(
     pieces: Pieces, own: np.ndarray, wanted: np.ndarray, lattice: Lattice
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The `wanted` pieces, the share of the variance round each that `lattice` explains beyond chance, and its phase."""
+    """The `wanted` pieces, the share of the variance round each that `lattice` explains beyond chance, and phases."""
     near = wanted.copy()
+    a, b = np.ascontiguousarray(pieces.links.T)
     for _ in range(2):
-        near[pieces.links[near[pieces.links[:, 0]] | near[pieces.links[:, 1]]]] = True
-    chosen, kept = np.flatnonzero(near), near[pieces.links[:, 0]] & near[pieces.links[:, 1]]
-    links = (np.cumsum(near, dtype=np.int32) - 1)[pieces.links[kept]]
+        near[pieces.links.compress(near.take(a) | near.take(b), 0)] = True
+    chosen, kept = np.flatnonzero(near), near.take(a) & near.take(b)
+    links = (np.cumsum(near, dtype=np.int32) - 1).take(pieces.links.compress(kept, 0))
     sums = demodulate(pieces, chosen, lattice.harmonics).view(np.float32)
     total = spread(np.concatenate([own[chosen, :2], sums], 1), links, pieces.contact[kept], _STEPS)[wanted[chosen]]
     chosen = chosen[wanted[chosen]]

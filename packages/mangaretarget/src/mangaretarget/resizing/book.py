@@ -11,9 +11,9 @@ from PIL import Image
 from .._core import books
 from .._core.books.book import Inputs
 from .._core.errors import InputError
-from .engine import ToneMode
+from .lattice_engine import ToneMode
 from .preview import Preview
-from .resizer import Resizer
+from .resizer import Engine, Resizer
 from .target import Target
 
 
@@ -26,6 +26,7 @@ def resize_book(
     screen: str | None = None,
     stretch: bool = False,
     tone: ToneMode = "keep",
+    engine: Engine = "lattice",
     weights: str | PathLike[str] | None = None,
     device: str | torch.device = "auto",
     preview: str | PathLike[str] | None = None,
@@ -53,7 +54,7 @@ def resize_book(
     target = Target(scale, size, screen, stretch)
     with books.open_book(inputs) as book:
         sample = Preview(Path(preview), Path(output), book.inputs, overwrite) if preview is not None else None
-        resizer = Resizer(target, tone, weights, device)
+        resizer = Resizer(target, tone, engine, weights, device)
 
         def work(page: books.Page) -> Image.Image:
             try:

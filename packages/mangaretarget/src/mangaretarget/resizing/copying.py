@@ -134,7 +134,7 @@ def _copy(
                         if choice < 0:
                             continue
                         v, u = y + int(ranked[choice, 1]), x + int(ranked[choice, 2])
-                        value = np.float64(page[v, u])
+                        value = 1.0 * page[v, u]
                         if not bitonal:
                             value = _between(page, coverage, v, u, ranked[choice, 3], ranked[choice, 4])
                         lack = grey[y, x] - source_grey[v, u]

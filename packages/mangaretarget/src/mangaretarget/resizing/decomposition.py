@@ -1,20 +1,19 @@
 """Run the decomposition network over a page of any size."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import numba
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from .._core.hardware import autocast, pick_device
 from ..models.decomposer import Decomposer
 from ..models.matching import matched_views
-from ..weights import DECOMPOSER
+from ..weights import DECOMPOSER, load_once
 from .colour import Inks, find_inks, monochrome
 
 SEAM, NOISE = 1, 2
@@ -38,16 +37,15 @@ class Planes(NamedTuple):
     grey: np.ndarray
     flags: np.ndarray
 
+    @property
+    def lines(self) -> np.ndarray:
+        """The page with all tone turned to white."""
+        return self.structure + np.minimum(self.coverage, 255 - self.structure)
 
-def load_network(weights: str | PathLike[str] | None = None, device: str | torch.device = "auto") -> Decomposer:
+
+def load_decomposer(weights: str | PathLike[str] | None = None, device: str | torch.device = "auto") -> Decomposer:
     """The network of a weight file or checkpoint, by default the shipped one, ready for inference."""
-    path = Path(weights or DECOMPOSER)
-    return _load(path.absolute(), path.stat().st_mtime_ns, pick_device(device))
-
-
-@lru_cache(4)
-def _load(path: Path, _modified: int, device: torch.device) -> Decomposer:
-    return Decomposer.load(path, device).fuse()
+    return load_once(Decomposer, weights or DECOMPOSER, pick_device(device))
 
 
 def take_page_apart(page: Image.Image, network: Decomposer, inks: Inks | None = None) -> Planes:
@@ -82,7 +80,7 @@ def _tiles(busy: np.ndarray, cells: int) -> Iterator[tuple[int, int, int, int]]:
             yield int(used[0]) * _CELL, columns.start * _CELL, int(used[-1] + 1) * _CELL, columns.stop * _CELL
 
 
-def _spans(used: np.ndarray, longest: int) -> Iterator[slice]:
+def _spans(used: ArrayLike, longest: int) -> Iterator[slice]:
     places = np.flatnonzero(used)
     while len(places):
         taken = places[places < places[0] + longest]

@@ -7,7 +7,7 @@ import numpy as np
 def hold_grey(page: np.ndarray, plain: np.ndarray, give: np.ndarray, sigma: float, ink: float) -> None:
     """Change `page` in place, in proportion to `give`, until it matches `plain` when both are blurred by `sigma`.
 
-    All are float32 (h, w), the pages in 0..255 and `give` in 0..1. No pixel is made darker than `ink`.
+    All are (h, w): the pages in 0..255 and `give` in 0..1. No pixel is made darker than `ink`.
     """
     share = blur(give, sigma) + np.float32(0.03)
     for _ in range(2):

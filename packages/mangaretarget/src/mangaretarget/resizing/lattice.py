@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from scipy import fft
 
 WINDOW = 64
 """The side of the patch."""
@@ -13,6 +14,7 @@ _PEAKS = 8
 _COARSEST = 26.0  # The longest pitch looked for, in pixels.
 _HANN = np.outer(*[np.hanning(WINDOW + 2)[1:-1] ** 0.75] * 2).astype(np.float32)
 _RADIUS = np.hypot(*np.meshgrid(*[np.fft.fftfreq(_PADDED)] * 2))
+_LOBE = np.argwhere(_RADIUS <= 2 / WINDOW)
 
 
 class Lattice(NamedTuple):
@@ -35,6 +37,22 @@ class Lattice(NamedTuple):
     def pitch(self) -> float:
         """The longest period among the generators, in pixels."""
         return float(1 / min(np.hypot(*row) for row in self.frequency if row.any()))
+
+    def change_of_basis(self, other: "Lattice") -> np.ndarray | None:
+        """The whole (2, 2) matrix that best gives these generators from those of `other`, if it can be undone."""
+        if self.frequency[1].any() != other.frequency[1].any():
+            return None
+        orders = np.rint(self.frequency @ np.linalg.pinv(other.frequency))
+        return orders if abs(round(np.linalg.det(orders) if other.frequency[1].any() else orders[0, 0])) == 1 else None
+
+    def merged(self, other: "Lattice") -> "Lattice | None":
+        """This lattice with the harmonics of `other` too, if the two are one within the error of `find_lattice`."""
+        change = other.change_of_basis(self)
+        if change is None or abs(other.harmonics - other.orders @ change @ self.frequency)[:3].max() > 0.004:
+            return None
+        known = {tuple(sign * order) for order in self.orders for sign in (1, -1)}
+        new = [order for order in other.orders @ change if tuple(order) not in known]
+        return Lattice(self.frequency, np.array([*self.orders, *new]))
 
 
 def find_lattice(ripple: np.ndarray, mask: np.ndarray) -> Lattice | None:
@@ -59,7 +77,7 @@ def _peaks(ripple: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarr
     rest, total, axis = ripple * weight, weight.sum(), np.arange(WINDOW)
     allowed = _RADIUS > 1 / _COARSEST
     while len(peaks) < _PEAKS:
-        spectrum = np.abs(np.fft.fft2(rest, (_PADDED, _PADDED))) + 1e-9
+        spectrum = np.abs(fft.fft2(rest, (_PADDED, _PADDED))) + 1e-9
         y, x = divmod(int((spectrum * allowed).argmax()), _PADDED)
         around = np.arange(-1, 2)
         cuts = np.log([spectrum[(y + around) % _PADDED, x], spectrum[y, (x + around) % _PADDED]])
@@ -74,7 +92,7 @@ def _peaks(ripple: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarr
             break
         rest = rest - (2 * (amplitude * wave).real * weight).astype(np.float32)
         for sign in (1, -1):
-            allowed = allowed & np.roll(_RADIUS > 2 / WINDOW, (sign * y, sign * x), (0, 1))
+            allowed[tuple((_LOBE + sign * np.array([y, x])).T % _PADDED)] = False
         peaks.append(peak)
         powers.append(power)
     return np.array(peaks), np.array(powers)
@@ -93,26 +111,30 @@ def _generators(peaks: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.nd
                 y, x = peaks[i, 0] + sign * peaks[j, 0], peaks[i, 1] + sign * peaks[j, 1]
                 if 1 / _COARSEST < np.hypot(y, x) < 0.5:
                     candidates.append((y, x))
-    best, best_found = -np.inf, np.zeros((len(peaks), 4))
+    best, best_found, found = -np.inf, np.zeros((len(peaks), 4)), np.zeros((len(peaks), 4))
     for i, a in enumerate(candidates):
         for b in [(0.0, 0.0), *candidates[:i]]:
             line, density = b == (0.0, 0.0), abs(a[0] * b[1] - a[1] * b[0])
             if not line and density < 1 / _COARSEST**2:
                 continue
-            found, score = np.zeros((len(peaks), 4)), 0.0 if line else -0.025 + 0.004 * np.log2(density)
+            found[:], score = 0, 1.0 if line else 0.975 + 0.004 * np.log2(density)
             for peak in range(len(peaks)):
+                if score <= best:
+                    break
                 lowest = 99.0
                 for m in range(-7 if line else -4, 8 if line else 5):
                     for n in range(0 if line else -4, 1 if line else 5):
                         y, x = m * a[0] + n * b[0] - peaks[peak, 0], m * a[1] + n * b[1] - peaks[peak, 1]
                         wrap_y, wrap_x = np.rint(y), np.rint(x)
+                        miss = (y - wrap_y) ** 2 + (x - wrap_x) ** 2
+                        if miss > 0.02**2:
+                            continue
                         order = np.hypot(m, n) + (wrap_y != 0 or wrap_x != 0)
-                        if 0 < order < lowest and np.hypot(y - wrap_y, x - wrap_x) < 0.005 + 0.0015 * order:
+                        if 0 < order < lowest and miss < (0.005 + 0.0015 * order) ** 2:
                             lowest = order
                             found[peak] = float(m), float(n), wrap_y, wrap_x
-                if lowest < 99:
-                    score += share[peak] * (1 - 0.03 * lowest)
+                score -= share[peak] * min(0.03 * lowest, 1)
             if score > best:
-                best, best_found = score, found
+                best, best_found = score, found.copy()
     peaks += best_found[:, 2:]
     return best_found[:, :2].copy(), (best_found[:, 0] != 0) | (best_found[:, 1] != 0)

@@ -22,6 +22,7 @@ class Pieces(NamedTuple):
         ripple: float32 (P, SIDE * SIDE), the tone less its mean grey over that square, 0 outside the piece.
         area: float32 (P,), in pixels.
         noisy: float32 (P,), how many of them the network takes for noise.
+        doubt: float32 (P,), the sum of what their coverage lacks of 1. Lettering that passes for tone lacks much.
         links: int32 (E, 2).
         contact: float32 (E,), the length of each link's border as a share of SIDE.
     """
@@ -31,6 +32,7 @@ class Pieces(NamedTuple):
     ripple: np.ndarray
     area: np.ndarray
     noisy: np.ndarray
+    doubt: np.ndarray
     links: np.ndarray
     contact: np.ndarray
 
@@ -78,9 +80,9 @@ def _gather(
     coverage: np.ndarray,
     grey: np.ndarray,
     flags: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     corner, ripple = np.empty((count, 2), np.int32), np.zeros((count, SIDE * SIDE), np.float32)
-    area, noisy = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    area, noisy, doubt = np.zeros(count, np.float32), np.zeros(count, np.float32), np.zeros(count, np.float32)
     for y in range(index.shape[0]):
         for x in range(index.shape[1]):
             piece = index[y, x]
@@ -90,7 +92,8 @@ def _gather(
                 corner[piece, 0], corner[piece, 1] = y - y % SIDE, x - x % SIDE
                 area[piece] += 1
                 noisy[piece] += flags[y, x] & NOISE != 0
-    return corner, ripple, area, noisy
+                doubt[piece] += 1 - coverage[y, x] * (1 / 255)
+    return corner, ripple, area, noisy, doubt
 
 
 def _link(index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -103,7 +106,7 @@ def _link(index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def spread(values: np.ndarray, links: np.ndarray, contact: np.ndarray, steps: int) -> np.ndarray:
-    """Sum `values`, float32 (P, C), over a neighbourhood of about 5 px times the root of `steps` that stops at lines."""
+    """Sum `values`, float32 (P, C), over about 5 px times the root of `steps` round each piece, up to any line."""
     for _ in range(steps):
         total = values.copy()
         for link in range(len(links)):

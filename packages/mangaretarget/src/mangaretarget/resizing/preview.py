@@ -29,7 +29,8 @@ class Preview:
 
     def offer(self, index: int, source: Image.Image, result: Image.Image, place: Fit) -> None:
         """Consider page number `index`, whose padded `result` lies as `place` says."""
-        result = result.crop((*place.offset, *np.add(place.offset, place.size).tolist()))
+        left, top = place.offset
+        result = result.crop((left, top, left + place.size.width, top + place.size.height))
         plain = source.resize(place.size, Image.Resampling.LANCZOS)
         cells = np.asarray(ImageChops.difference(result, plain).convert("L").reduce(_SIDE // 4), np.float32)
         sums = np.lib.stride_tricks.sliding_window_view(cells, np.minimum(cells.shape, 4).tolist()).sum((2, 3))

@@ -8,13 +8,17 @@ import torch
 from PIL import Image
 
 from .._core.errors import InputError
+from .._core.hardware import pick_device
 from .._core.screens import Fit
+from ..models.retargeter import Retargeter
+from ..weights import RETARGETER, load_once
 from .colour import find_inks
-from .decomposition import load_network
-from .engine import ToneMode, resize_page
+from .decomposition import load_decomposer
+from .lattice_engine import ToneMode, lattice_copy
+from .network_engine import network_resize
 from .target import Target
 
-Engine = Literal["lattice"]
+Engine = Literal["lattice", "network"]
 
 
 class Resizer:
@@ -24,17 +28,32 @@ class Resizer:
         self,
         target: Target,
         tone: ToneMode = "keep",
+        engine: Engine = "lattice",
         weights: str | PathLike[str] | None = None,
         device: str | torch.device = "auto",
     ) -> None:
         if tone not in get_args(ToneMode):
             raise InputError(f"tone {tone!r} is not one of {', '.join(get_args(ToneMode))}")
-        self.target, self.tone, self.network = target, tone, load_network(weights, device)
+        if engine not in get_args(Engine):
+            raise InputError(f"engine {engine!r} is not one of {', '.join(get_args(Engine))}")
+        if engine == "network" and tone == "smooth":
+            raise InputError("the network engine only keeps tone; smooth tone needs the lattice engine")
+        self.target, self.tone = target, tone
+        self.network = (
+            load_once(Retargeter, weights or RETARGETER, pick_device(device)) if engine == "network" else None
+        )
+        self.decomposer = load_decomposer(None if self.network else weights, device)
 
     def __call__(self, page: Image.Image) -> Image.Image:
         """Resize a mode L or RGB page, and pad it if the target is a screen."""
         place = self.target.fit(page.size)
-        return _pad(resize_page(page, place.size, self.network, self.tone), page, place)
+        if place.size == page.size and self.tone == "keep":
+            resized = page.copy()
+        elif self.network:
+            resized = network_resize(page, place.size, self.network, self.decomposer)
+        else:
+            resized = lattice_copy(page, place.size, self.decomposer, self.tone)
+        return _pad(resized, page, place)
 
 
 def _pad(resized: Image.Image, page: Image.Image, place: Fit) -> Image.Image:

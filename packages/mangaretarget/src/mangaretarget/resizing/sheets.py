@@ -65,7 +65,7 @@ def _sheet(
     chosen = chosen[:: -(-len(chosen) // 4000)]
     places, area = pieces.corner[chosen] + (SIDE - 1) / 2, pieces.area[chosen]
     centre = np.average(places, 0, area)
-    sums = demodulate(pieces, chosen, rough.harmonics).astype(np.complex128)
+    sums = demodulate(pieces, chosen, rough.harmonics)
     lattice = Lattice(rough.frequency + _drift(sums, places - centre, area, rough.orders), rough.orders)
     extent = np.cov(places.T, aweights=area, ddof=0) + 4 * np.eye(2)
     # Allowed slip in cycles, root mean square over the region. A small region's own measure is the less sure.
@@ -93,7 +93,8 @@ def _drift(sums: np.ndarray, places: np.ndarray, area: np.ndarray, orders: np.nd
         inside = distance <= radius
         weight = area[inside]
         at = places[inside] - weight @ places[inside] / weight.sum()
-        turned = sums[inside] * np.exp(-2j * np.pi * at @ (orders @ correction).T)
+        angle = (at @ (-2 * np.pi * orders @ correction).T).astype(np.float32)
+        turned = sums[inside] * (np.cos(angle) + 1j * np.sin(angle))
         mean = turned.sum(0) / weight.sum()
         pull = orders.T @ (turned * mean.conj()).imag.T @ at
         stiffness = (orders.T * abs(mean) ** 2) @ orders
@@ -106,10 +107,8 @@ def _drift(sums: np.ndarray, places: np.ndarray, area: np.ndarray, orders: np.nd
 
 def _slip(lattice: Lattice, other: Lattice, extent: np.ndarray) -> float:
     """How far two lattices drift apart, in cycles, over a region whose places have the covariance `extent`."""
-    if lattice.frequency[1].any() != other.frequency[1].any():
-        return np.inf
-    orders = np.rint(lattice.frequency @ np.linalg.pinv(other.frequency))
-    if abs(round(np.linalg.det(orders) if other.frequency[1].any() else orders[0, 0])) != 1:
+    orders = lattice.change_of_basis(other)
+    if orders is None:
         return np.inf
     error = lattice.frequency - orders @ other.frequency
     return float(np.sqrt(np.einsum("ij,jk,ik->i", error, extent, error).max()))

@@ -45,7 +45,8 @@ def describe(sheets: list[Sheet], step: np.ndarray, shift: np.ndarray) -> np.nda
         # The lattice's small error adds up over a page. Restart it from a whole-pixel translate at the sheet's
         # centre, or a tone that repeats on whole pixels would be read between them everywhere.
         ranked = np.empty((MOST, 5))
-        rank(steps, *(sheet.centre - sheet.centre / step), ranked)
+        want_y, want_x = sheet.centre - sheet.centre / step
+        rank(steps, want_y, want_x, ranked)
         steps["origin"] = ranked[0, 1:3] + shift
     return table
 

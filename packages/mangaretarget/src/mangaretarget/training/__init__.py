@@ -2,5 +2,8 @@
 
 from .decomposition import DecompositionModule
 from .layer_data import LayerData
+from .pair_data import PairData
+from .retargeting import RetargetingModule
+from .screenvae import ScreenVAEModule
 
-__all__ = ["DecompositionModule", "LayerData"]
+__all__ = ["DecompositionModule", "LayerData", "PairData", "RetargetingModule", "ScreenVAEModule"]

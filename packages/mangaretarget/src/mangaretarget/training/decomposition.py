@@ -42,25 +42,26 @@ class DecompositionModule(TrainingModule):
             torch.compile(self.losses, mode="reduce-overhead", dynamic=False) if compiled else self.losses
         )
 
-    def losses(self, batch: Tensor) -> dict[str, Tensor]:
-        page, views, layers = (batch / 255).split(PLANES, 1)
+    def losses(self, planes: Tensor) -> dict[str, Tensor]:
+        page, views, layers = (planes / 255).split(PLANES, 1)
         return layer_losses(self.network(page, views), Layers(*layers.split(1, 1)))
 
-    def training_step(self, batch: Tensor) -> Tensor:
-        return self.total_loss(self.step_losses(batch))
+    def training_step(self, batch: dict[str, Tensor]) -> Tensor:
+        return self.total_loss(self.step_losses(batch["planes"]))
 
-    def validation_step(self, batch: Tensor) -> None:
-        terms = self.losses(batch)
-        self.log_terms({**terms, "loss": self.total_loss(terms)}, len(batch))
+    def validation_step(self, batch: dict[str, Tensor]) -> None:
+        terms = self.losses(batch["planes"])
+        self.log_terms({**terms, "loss": self.total_loss(terms)}, len(batch["planes"]))
 
     test_step = validation_step
 
-    def predict_step(self, batch: Tensor) -> Layers:
+    def predict_step(self, batch: dict[str, Tensor]) -> Layers:
         """The layers of each page, in 0..1."""
-        return Layers(*(layer.float().sigmoid() for layer in self.network(batch[:, :1] / 255)))
+        return Layers(*(layer.float().sigmoid() for layer in self.network(batch["planes"][:, :1] / 255)))
 
-    def sample_pictures(self, batch: Tensor) -> dict[str, Tensor]:
-        return {"page": batch[:4, :1] / 255, **self.predict_step(batch[:4])._asdict()}
+    def sample_pictures(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        planes = batch["planes"][:4]
+        return {"page": planes[:, :1] / 255, **self.predict_step({"planes": planes})._asdict()}
 
     def configure_optimizers(self) -> Any:
         fused = self.device.type == "cuda"

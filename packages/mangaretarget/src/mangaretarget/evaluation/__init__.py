@@ -1,0 +1,1 @@
+"""Score resizers by the protocol of the paper's Table 1."""

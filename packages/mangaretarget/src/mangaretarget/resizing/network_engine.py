@@ -1,0 +1,60 @@
+"""Resize one page with the paper's network."""
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from .._core.hardware import autocast
+from ..models.decomposer import Decomposer
+from ..models.retargeter import STRIDE, Retargeted, Retargeter
+from .colour import find_inks, recolour
+from .decomposition import take_page_apart
+from .tiling import Frame, in_tiles
+
+
+def network_resize(
+    page: Image.Image,
+    size: tuple[int, int],
+    network: Retargeter,
+    decomposer: Decomposer,
+    tile_pixels: int | None = None,
+) -> Image.Image:
+    """Resize a mode L or RGB `page` to `size` (width, height), keeping its mode.
+
+    The anchors are laid over the whole page and every layer is local, so the tiles meet without seams. Where
+    `decomposer` finds no tone, as in colour art, the result is a plain resample.
+    """
+    inks, span = find_inks(page), network.span
+    anchors = network.anchors(page.size[::-1], size[::-1], span)
+    ink, paper = inks.levels
+
+    def resize_tile(source: Image.Image, frame: Frame) -> Image.Image:
+        planes, plain = take_page_apart(source, decomposer, inks), Image.fromarray(frame.resample(source))
+        if not planes.coverage.any():
+            return plain
+        # The network knows black ink on white paper.
+        grey, lines = ((plane.astype(np.float32) - ink) / (paper - ink) for plane in (planes.page, planes.lines))
+        drawn = _redraw(network, grey.clip(0, 1), lines.clip(0, 1), frame, anchors).page[0, 0].cpu().numpy()
+        toned = np.minimum(frame.resample(planes.coverage) / np.float32(32), 1)
+        return recolour(plain, toned * (ink + (paper - ink) * drawn - np.asarray(plain.convert("L"))), inks)
+
+    # A tile's context holds the patches that it reads, and what the encoders see of their surroundings.
+    reach = 0.75 * span * max(abs(1 - new / old) for old, new in zip(page.size, size, strict=True))
+    pixels = tile_pixels or 10**8 // max(network.widths[0], 32)
+    return in_tiles(page, size, resize_tile, pixels=pixels, margin=96, context=round(reach) + 96)
+
+
+def _redraw(
+    network: Retargeter, grey: np.ndarray, lines: np.ndarray, frame: Frame, anchors: list[Tensor]
+) -> Retargeted:
+    device = next(network.parameters()).device
+    windows = zip(anchors, frame.corner // STRIDE, frame.size[::-1], frame.origin // STRIDE, strict=True)
+    rows, columns = (axis[:, first : first - (-length // STRIDE)] - origin for axis, first, length, origin in windows)
+    page, line_map = (torch.from_numpy(plane)[None, None].to(device) for plane in (grey, lines))
+    with torch.inference_mode(), autocast(device):
+        tones = network.screenvae(page, line_map).mean
+        planes = [frame.resample(lines).clip(0, 1)]
+        planes += [frame.resample(plane, Image.Resampling.BICUBIC) for plane in tones[0].cpu().contiguous().numpy()]
+        resized = torch.from_numpy(np.stack(planes))[None].to(device)
+        return network.redraw(page, tones, resized[:, :1], resized[:, 1:], rows, columns)

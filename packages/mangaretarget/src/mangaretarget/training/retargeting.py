@@ -1,0 +1,138 @@
+"""Train the paper's network."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+
+from .._core.errors import InputError
+from .._core.gan_losses import fake_loss, generator_loss, real_loss
+from .._core.metrics import AlignedPSNR, AlignedSSIM
+from ..data.pairs import UNLABELLED, Example
+from ..losses.retargeting import attention_loss, attention_target, screentone_loss, screenvae_map_loss
+from ..models.discriminator import Discriminator
+from ..models.proposals import GRIDS
+from ..models.retargeter import Retargeted, Retargeter
+from ..models.screenvae import ScreenVAE
+from ..weights import RETARGETER, SCREENVAE
+from .annealed import AnnealedGan
+
+_WEIGHTS = {"screentone": 10.0, "screenvae": 100.0, "attention": 5.0, "adversarial": 1.0}  # Equation 6.
+
+
+class RetargetingModule(AnnealedGan):
+    """Learns from `PairData`: from synthetic pages first, and then from its real pages too.
+
+    Args:
+        discriminator: Judges a page given its lines and map.
+        screenvae: A trained ScreenVAE's weight file or checkpoint; by default the small shipped one.
+        widths: See `Retargeter`, as for the next three.
+        dilations: Of its residual blocks.
+        grids: Its anchors a side.
+        fusion: "concatenation" is the ablation of Figure 9.
+        loss_weights: Any of screentone (10), screenvae (100), attention (5) and adversarial (1). A weight of 0 gives
+            that ablation of Table 2.
+        supervised_attention: Use equation 4 on synthetic pages. Otherwise, and on real pages, it is equation 3.
+        literal_search: Search for each tone's shift just as the paper does, which finds only even offsets.
+        real_from: The share of the run after which real pages join each batch.
+    """
+
+    shipped_weights = RETARGETER
+
+    def __init__(
+        self,
+        discriminator: Discriminator,
+        screenvae: Path | None = None,
+        widths: Sequence[int] = (64, 128, 256),
+        dilations: Sequence[int] = (1, 2, 4, 8),
+        grids: Sequence[int] = GRIDS,
+        fusion: Literal["rpsm", "concatenation"] = "rpsm",
+        loss_weights: dict[str, float] | None = None,
+        supervised_attention: bool = True,
+        literal_search: bool = False,
+        real_from: float = 0.5,
+        **kwargs: Any,
+    ) -> None:
+        if unknown := set(loss_weights or {}) - set(_WEIGHTS):
+            raise InputError(f"loss_weights: {', '.join(sorted(unknown))} is not one of {', '.join(_WEIGHTS)}")
+        super().__init__(loss_weights=_WEIGHTS | (loss_weights or {}), **kwargs)
+        self.generator = Retargeter(ScreenVAE.load(screenvae or SCREENVAE).encoder, widths, dilations, grids, fusion)
+        self.discriminator = discriminator
+        self.supervised_attention, self.literal_search, self.real_from = supervised_attention, literal_search, real_from
+        self.psnr, self.ssim = AlignedPSNR(), AlignedSSIM()
+        self._span = 0
+
+    def generate(self, batch: Example) -> Retargeted:
+        page, lines = self._sources(batch)
+        self._span = page.shape[-1]
+        return self.generator(page, lines, batch["ideal"].shape[2:])
+
+    def discriminator_losses(self, batch: Example, generated: Retargeted) -> dict[str, Tensor]:
+        if not self.loss_weights["adversarial"]:
+            return {}
+        return {
+            "real": real_loss(self.discriminator(*self._sources(batch), generated.source_tones)),
+            "fake": fake_loss(self.discriminator(generated.page, generated.lines, generated.tones)),
+        }
+
+    def generator_losses(self, batch: Example, generated: Retargeted) -> dict[str, Tensor]:
+        """Synthetic pages come first in `generated`. Those after them are real, and take no loss that needs labels."""
+        count, terms = len(batch["page"]), {}
+        if self.loss_weights["screentone"]:
+            templates, labels = batch["templates"] / 255, batch["regions"]
+            terms["screentone"] = screentone_loss(generated.page[:count], templates, labels, self.literal_search)
+        if self.loss_weights["screenvae"]:
+            encode = self.generator.screenvae
+            true = torch.cat([encode(batch["ideal"] / 255, generated.lines[:count]).mean, generated.tones[count:]])
+            terms["screenvae"] = screenvae_map_loss(encode(generated.page, generated.lines).mean, true)
+        if self.loss_weights["attention"] and generated.attention.shape[1]:
+            terms["attention"] = self._attention_loss(batch, generated.attention)
+        if self.loss_weights["adversarial"]:
+            terms["adversarial"] = generator_loss(self.discriminator(generated.page, generated.lines, generated.tones))
+        return terms
+
+    def validation_step(self, batch: Example) -> None:
+        page, labels = self.predict_step(batch), _tone_labels(batch)[1]
+        for name, metric in (("psnr", self.psnr), ("ssim", self.ssim)):
+            metric.update(page, batch["ideal"], labels, batch["templates"][..., 5:-5, 5:-5])
+            self.log(f"{'test' if self.trainer.testing else 'val'}/{name}", metric, batch_size=len(page))
+
+    test_step = validation_step
+
+    def predict_step(self, batch: Example) -> Tensor:
+        """The resized synthetic pages, (B, 1, h, w) in 0..1."""
+        return self.averaged(batch["page"] / 255, batch["lines"] / 255, batch["ideal"].shape[2:]).page
+
+    def sample_pictures(self, batch: Example) -> dict[str, Tensor]:
+        result = self.generate(batch)
+        pictures = {"source": self._sources(batch)[0], "ideal": batch["ideal"] / 255, "result": result.page}
+        return pictures | {
+            f"attention-{level}": maps for level, maps in enumerate(result.attention.split(1, 1), 1) if maps.numel()
+        }
+
+    def export_notes(self) -> dict[str, Any]:
+        """`span` is the side of the training pages, which sets the size of the patches on a whole page."""
+        return super().export_notes() | {"span": self._span or self.generator.span}
+
+    def _sources(self, batch: Example) -> tuple[Tensor, Tensor]:
+        both = torch.cat([batch["page"], batch["lines"]], 1)
+        if "real" in batch and self.progress >= self.real_from:
+            both = torch.cat([both, batch["real"]])
+        return both[:, :1] / 255, both[:, 1:] / 255
+
+    def _attention_loss(self, batch: Example, attention: Tensor) -> Tensor:
+        if not self.supervised_attention:
+            return attention_loss(attention)
+        target = attention_target(*_tone_labels(batch), self.generator.grids)
+        loss, real = attention_loss(attention[: len(target)], target), attention[len(target) :]
+        return (loss + attention_loss(real)) / 2 if len(real) else loss
+
+
+def _tone_labels(batch: Example) -> tuple[Tensor, Tensor]:
+    """The regions of tone in the source and in the ideal page, with -1 elsewhere."""
+    source, resized = batch["source_regions"].short(), batch["regions"].short()
+    return source.masked_fill(source == UNLABELLED, -1), resized.masked_fill(
+        resized >= batch["templates"].shape[1] - 1, -1
+    )
