@@ -79,7 +79,7 @@ def store(shapes, encoder, tmp_path_factory):
 @pytest.fixture(scope="session")
 def small_painter(vgg):
     """Settings of a `PainterModule` that takes milliseconds a step."""
-    return {"code": 8, "latent": 2, "hidden": 32, "widths": [16, 16, 8, 8, 8, 4], "critic_width": 4, "vgg": str(vgg)}
+    return {"latent": 2, "hidden": 8, "widths": [16, 8, 8, 8], "critic_width": 4, "vgg": str(vgg)}
 
 
 @pytest.fixture(scope="session")
@@ -89,7 +89,7 @@ def checkpoint(store, small_painter, tmp_path_factory):
     settings = {f"model.{key}": value for key, value in small_painter.items()}
     settings |= {"model.lr": 0.01, "model.warmup_steps": 5, "model.ema_decay": 0.8, "model.sample_every": 100}
     settings |= {"model.perceptual_from": 0.9, "model.adversarial_from": 0.95, "data.batch_size": 8}
-    settings |= {"data.path": store.folder, "trainer.max_steps": 150, "trainer.default_root_dir": root}
+    settings |= {"data.path": store.folder, "trainer.max_steps": 80, "trainer.default_root_dir": root}
     main(["fit", *(f"--{key}={value}" for key, value in settings.items()), "--trainer.accelerator=cpu"])
     return next(root.rglob("last.ckpt"))
 

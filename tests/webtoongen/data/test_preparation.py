@@ -117,7 +117,7 @@ def test_a_later_format_is_refused(store, tmp_path):
         Store(tmp_path)
 
 
-def test_concepts_past_the_limit_share_codes(store):
+def test_concepts_past_the_limit_share_layouts(store):
     assert build_vocabulary(store, 100).shown[1].unique().tolist() == list(range(10))
     shown, router = build_vocabulary(store, 4)
     assert shown[1].max() + 1 == len(router.keys) <= 4

@@ -50,7 +50,8 @@ class Cartoonizer:
         if height * width <= self.tile**2:
             return Image.fromarray(self._run(pixels))
         moments: list[Moments] = []
-        self._run(self._mosaic(pixels), moments)
+        if not self.network.light:
+            self._run(self._mosaic(pixels), moments)
         halo, result = self.network.reach, np.empty_like(pixels)
         for top, left in product(range(0, height, self.tile), range(0, width, self.tile)):
             y, x = min(top, halo), min(left, halo)

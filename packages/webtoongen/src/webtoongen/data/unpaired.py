@@ -32,7 +32,7 @@ def picture_files(folder: Path) -> list[Path]:
 
 
 class Unpaired:
-    """Each photo with a random drawing. Both are scaled so that their short side is one to ``zoom`` crops long."""
+    """Each photo with a random drawing. Pictures are reduced to a short side of ``zoom`` crops, and a crop by up to half."""
 
     def __init__(self, photos: Sequence[Path], drawings: Sequence[Path], crop: int, zoom: float) -> None:
         self.photos, self.drawings, self.crop, self.side = photos, drawings, crop, round(crop * zoom)
@@ -45,7 +45,7 @@ class Unpaired:
 
     def _crop(self, path: Path) -> Tensor:
         image = _reduced(path, self.side)
-        span = random.randint(min(self.crop, *image.size), min(image.size))
+        span = random.randint(min(self.crop, *image.size), min(2 * self.crop, *image.size))
         left, top = random.randint(0, image.width - span), random.randint(0, image.height - span)
         image = image.resize((self.crop, self.crop), Image.Resampling.BICUBIC, (left, top, left + span, top + span))
         return torch.from_numpy(np.array(ImageOps.mirror(image) if random.random() < 0.5 else image)).permute(2, 0, 1)

@@ -8,6 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from .._core.errors import InputError
+from ..models.base import to_float
+from ..models.layouts import CELL, CHANNELS, broad_strokes
 from ..models.router import MAX_PHRASES, Links, Router, whitening
 from .store import Store
 
@@ -16,7 +18,7 @@ CHUNK = 4096
 
 class Vocabulary(NamedTuple):
     shown: Tensor
-    """``(2, training pictures)`` int32: each picture's style, and its place in the vocabulary."""
+    """``(3, training pictures)`` int32: each picture's style, its place in the vocabulary, and its kind."""
     router: Router
 
 
@@ -38,7 +40,20 @@ def build_vocabulary(store: Store, limit: int) -> Vocabulary:
     texts, phrase = np.unique(pairs["text"], return_inverse=True)
     links = Links(*(torch.tensor(column.copy()) for column in (phrase, slots[pairs["picture"]], pairs["keyword"])))
     router = Router.fit(store.texts(texts), store.text_vectors(texts), links, count)
-    return Vocabulary(torch.from_numpy(np.stack([pictures["style"], slots])).int(), router)
+    kinds = np.unique(slots * len(store.styles) + pictures["style"], return_inverse=True)[1]
+    return Vocabulary(torch.from_numpy(np.stack([pictures["style"], slots, kinds])).int(), router)
+
+
+def mean_pictures(store: Store, kinds: Tensor) -> tuple[Tensor, Tensor]:
+    """Each kind's mean picture, as broad strokes ``(kinds, cells * CHANNELS)`` and as ``(kinds, 3, 16, 16)``."""
+    counts = kinds.bincount()
+    strokes = torch.zeros(len(counts), (store.size // CELL) ** 2 * CHANNELS)
+    small = torch.zeros(len(counts), 3, 16, 16)
+    for rows in torch.arange(len(kinds)).split(256):
+        images, own = to_float(store.pixels(rows.numpy())), kinds[rows]
+        strokes.index_add_(0, own, broad_strokes(images).permute(0, 2, 3, 1).flatten(1))
+        small.index_add_(0, own, F.adaptive_avg_pool2d(images, 16))
+    return strokes / counts[:, None], small / counts.view(-1, 1, 1, 1)
 
 
 def _deal(pairs: np.ndarray, slots: np.ndarray) -> np.ndarray:

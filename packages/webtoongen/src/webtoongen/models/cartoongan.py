@@ -39,11 +39,15 @@ class CartoonGenerator(Network):
         blocks: Residual blocks.
         eps: Of the instance norms.
         bgr: Whether the weights work in BGR. The module itself always takes and gives RGB.
+        light: Departure, for a style that is trained in minutes: norms only scale and shift, so that colours do not
+            depend on the rest of the picture, and the stem's features also go straight to the head.
     """
 
-    def __init__(self, width: int = 64, blocks: int = 8, eps: float = 1e-5, bgr: bool = False) -> None:
+    def __init__(
+        self, width: int = 64, blocks: int = 8, eps: float = 1e-5, bgr: bool = False, light: bool = False
+    ) -> None:
         super().__init__()
-        self.blocks, self.eps, self.bgr = blocks, eps, bgr
+        self.blocks, self.eps, self.bgr, self.light = blocks, eps, bgr, light
         layers: dict[str, nn.Module] = {"conv01_1": nn.Conv2d(3, width, 7), "in01_1": InstanceNorm(width)}
         for stage, narrow in ((1, width), (2, 2 * width)):
             down, up, wide = f"0{stage + 1}", f"0{3 - stage}", 2 * narrow
@@ -81,7 +85,7 @@ class CartoonGenerator(Network):
         def norm(name: str, x: Tensor) -> Tensor:
             return self._normalise(getattr(self, name), x, moments, given)
 
-        x = norm("in01_1", layer("conv01_1", x.flip(1) if self.bgr else x, 3)).relu_()
+        x = stem = norm("in01_1", layer("conv01_1", x.flip(1) if self.bgr else x, 3)).relu_()
         for stage in ("02", "03"):
             x = norm(f"in{stage}_1", layer(f"conv{stage}_2", layer(f"conv{stage}_1", x))).relu_()
         for block in (f"{index + 4:02}" for index in range(self.blocks)):
@@ -90,12 +94,14 @@ class CartoonGenerator(Network):
         for up in (1, 2):
             x = layer(f"deconv0{up}_2", layer(f"deconv0{up}_1", x))
             x = norm(f"in{self.blocks + 3 + up:02}_1", x).relu_()
-        x = layer("deconv03_1", x, 3).tanh()[:, :, :height, :width]
+        x = layer("deconv03_1", x + stem if self.light else x, 3).tanh()[:, :, :height, :width]
         return x.flip(1) if self.bgr else x
 
     def _normalise(
         self, norm: InstanceNorm, x: Tensor, record: list[Moments] | None, given: Iterator[Moments] | None
     ) -> Tensor:
+        if self.light:
+            return torch.addcmul(norm.shift[:, None, None].to(x.dtype), x, norm.scale[:, None, None].to(x.dtype))
         if given:
             variance, mean = next(given)
         elif self.training:

@@ -1,4 +1,4 @@
-"""The default model's decoder: a concept's code, a style and a latent become a picture in one pass."""
+"""The default model's decoder: a layout, a style and a latent become a picture in one pass."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-STEERING = 256
+from .layouts import CHANNELS
 
 
 class Block(nn.Module):
@@ -28,34 +28,30 @@ class Block(nn.Module):
 
 
 class Decoder(nn.Module):
-    """Nearly all weights sit at 4 and 8 px, where they cost little: a 64 px picture takes 0.4 G multiply-adds.
+    """Fully convolutional, so one decoder serves every size of picture.
 
     Args:
-        inputs: Width of the input vector.
-        hidden: Width of the two fully connected layers.
-        widths: Channels at 4 px, 8 px and so on, up to the picture's side.
+        inputs: Width of the vector that steers it.
+        hidden: Width of the steering vector made of that.
+        widths: Channels at an eighth, a quarter, a half and the whole of the picture's side.
     """
 
     def __init__(self, inputs: int, hidden: int, widths: Sequence[int]) -> None:
         super().__init__()
-        steering = min(STEERING, hidden)
-        self.mapping = nn.Sequential(
-            nn.Linear(inputs, hidden), nn.LayerNorm(hidden), nn.SiLU(),
-            nn.Linear(hidden, hidden), nn.LayerNorm(hidden), nn.SiLU(),
-        )  # fmt: skip
-        self.steering = nn.Sequential(nn.Linear(hidden, steering), nn.LayerNorm(steering))
-        self.start = nn.Linear(hidden, 16 * widths[0])
-        self.first = Block(widths[0], steering)
-        self.blocks = nn.ModuleList(Block(width, steering) for width in widths[:-1])
+        self.steering = nn.Sequential(
+            nn.Linear(inputs, hidden), nn.LayerNorm(hidden), nn.SiLU(), nn.Linear(hidden, hidden), nn.LayerNorm(hidden)
+        )
+        self.start = nn.Conv2d(CHANNELS, widths[0], 3, padding=1)
+        self.first = Block(widths[0], hidden)
+        self.blocks = nn.ModuleList(Block(width, hidden) for width in widths[:-1])
         self.doublings = nn.ModuleList(_doubling(before, after) for before, after in pairwise(widths))
         self.colour = nn.Conv2d(widths[-1], 3, 3, padding=1)
         nn.init.constant_(self.colour.bias, 0.4)  # type: ignore[arg-type]
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        """``(n, inputs)`` to ``(n, 3, side, side)``, in about -1..1 and not clamped."""
-        hidden = self.mapping(inputs)
-        steering = self.steering(hidden)
-        features = self.first(self.start(hidden).view(len(inputs), 4, 4, -1).permute(0, 3, 1, 2), steering)
+    def forward(self, layouts: Tensor, inputs: Tensor) -> Tensor:
+        """``(n, CHANNELS, g, g)`` and ``(n, inputs)`` to ``(n, 3, 8 g, 8 g)``, in about -1..1 and not clamped."""
+        steering = self.steering(inputs)
+        features = self.first(self.start(layouts), steering)
         for block, doubling in zip(self.blocks, self.doublings, strict=True):
             features = doubling(block(features, steering))
         return self.colour(F.silu(features))

@@ -19,7 +19,6 @@ from torch import Tensor, nn
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # kana, Han and Hangul
 WORD = re.compile(f"([{UNSPACED}]+)|([^\\W{UNSPACED}]+|[#*])")
 MAX_PHRASES = 2**16 - 1
-WORDS_WEIGHT = 0.6
 KEYWORD_MEANING, KEYWORD_WORDS = 0.3, 0.7
 """What a keyword counts for, beside a whole caption."""
 
@@ -111,9 +110,9 @@ class Router(nn.Module):
         return F.normalize((F.normalize(vectors, dim=1) - self.centre) @ self.whiten, dim=1)
 
     def forward(self, texts: Sequence[str], vectors: Tensor) -> Tensor:
-        """``(n, concepts)`` scores: near 0 for an unrelated concept, and up to 1.6 for a concept's own caption."""
+        """``(n, concepts)`` scores: near 0 for an unrelated concept, and up to 2 for a concept's own caption."""
         words = torch.from_numpy(np.stack([self._words(text) for text in texts])).to(vectors.device)
-        return self.meaning(vectors) @ self.keys.T + WORDS_WEIGHT * words
+        return self.meaning(vectors) @ self.keys.T + words.sqrt()
 
     def _words(self, text: str) -> np.ndarray:
         """For each concept's best phrase: the share of it that is in the text, times the share of the text in it."""

@@ -12,27 +12,31 @@ from .._core.gan_losses import GanLoss, fake_loss, generator_loss, real_loss
 from .._core.training import AdversarialModule, DataModule
 from .._core.weights import freeze_pretrained
 from ..data.unpaired import Crops, Unpaired, picture_files
+from ..losses.abstraction import abstract
 from ..losses.edges import blur_edges
+from ..losses.paired import edge_loss
 from ..losses.vgg import VGGFeatures
 from ..models.base import to_float
 from ..models.cartoongan import CartoonDiscriminator, CartoonGenerator
 from ..weights import CARTOON_STYLES
+from .muon import Muon, split_matrices
 
-LOSS_WEIGHTS = {"content": 10.0, "colour": 0.0}
+LOSS_WEIGHTS = {"content": 10.0, "guide": 0.0}
 
 
 class CartoonModule(AdversarialModule):
     """An adversarial loss with edge-blurred drawings as further fakes, and L1 on VGG's fourth stage.
 
-    Departure: `colour`, an L1 between 8x reduced pictures, keeps a short run from shifting hues. Its weight is 0
-    unless `loss_weights` sets one.
+    Departure: `guide` is an L1 to a flattened and inked copy of the photo. It gets a short run most of the way, and
+    leaves the rest to the drawings. Its weight is 0 unless `loss_weights` sets one. A term of weight 0 is not computed.
 
     Args:
         width: Channels of the generator's stem; 64 in the published files.
         blocks: Residual blocks; 8 in the published files.
+        light: A generator without instance norm, stepped by Muon, which learns in minutes on a CPU.
         discriminator_width: Channels of the discriminator's first layer.
         vgg: A timm VGG on the hub, or its .safetensors file.
-        warmup: The share of the run that trains on content alone.
+        warmup: The share of the run that trains without the discriminator.
         gan_loss: The kind of adversarial loss.
     """
 
@@ -46,13 +50,14 @@ class CartoonModule(AdversarialModule):
         vgg: str = "timm/vgg19.tv_in1k",
         warmup: float = 0.05,
         gan_loss: GanLoss = "bce",
+        light: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.warmup, self.gan_loss, self.loss_weights = warmup, gan_loss, LOSS_WEIGHTS | self.loss_weights
-        self.generator = CartoonGenerator(width, blocks)
+        self.generator = CartoonGenerator(width, blocks, light=light)
         self.discriminator = CartoonDiscriminator(discriminator_width)
-        self.vgg = freeze_pretrained(VGGFeatures(vgg, stages=(4,)))
+        self.vgg = freeze_pretrained(VGGFeatures(vgg, stages=(4,))) if self.loss_weights["content"] else None
 
     def configure_model(self) -> None:
         if self.initial_weights is not None:  # the file decides the architecture, so a published style can be tuned
@@ -78,10 +83,21 @@ class CartoonModule(AdversarialModule):
         return terms
 
     def _likeness(self, generated: Tensor, photos: Tensor) -> dict[str, Tensor]:
-        return {
-            "content": F.l1_loss(self.vgg(generated)[0], self.vgg(photos)[0]),
-            "colour": F.avg_pool2d(generated - photos, 8).abs().mean(),
-        }
+        terms = {}
+        if self.vgg is not None:
+            terms["content"] = F.l1_loss(self.vgg(generated)[0], self.vgg(photos)[0])
+        if self.loss_weights["guide"]:
+            guide = abstract(photos)
+            terms["guide"] = F.l1_loss(generated, guide) + edge_loss(generated, guide)
+        return terms
+
+    def configure_optimizers(self) -> Any:
+        drawing, judging = super().configure_optimizers()
+        if not self.generator.light:
+            return [drawing, judging]
+        matrices, rest = split_matrices(self.generator)
+        drawing = Muon([{"params": matrices, "rule": "muon"}, {"params": rest}], self.lr, self.betas)
+        return [drawing, judging], [self.warmup_cosine(drawing, 20, floor=0.03)]
 
     def validation_step(self, batch: Crops, batch_idx: int) -> None:
         photos = to_float(batch.photos)

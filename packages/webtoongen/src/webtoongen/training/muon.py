@@ -1,4 +1,4 @@
-"""Muon (Jordan et al., 2024) for matrices and kernels, and Adam for the rest, as one optimiser.
+"""Muon (Jordan et al., 2024) for matrices and kernels, Adam, and a rule for tables, as one optimiser.
 
 `torch.optim.Muon` takes neither convolution kernels nor a second kind of parameter.
 """
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from .._core.hardware import compute_dtype
 
@@ -25,14 +25,23 @@ def orthogonalise(matrices: Tensor, steps: int = 5) -> Tensor:
     return x
 
 
-class Muon(torch.optim.Optimizer):
-    """Parameter groups with ``"orthogonal": True`` take Muon's step, and the others Adam's. Weight decay is decoupled.
+def split_matrices(network: nn.Module) -> tuple[list[Tensor], list[Tensor]]:
+    """The parameters that suit Muon, and the rest: vectors, and the layers that read or write colours."""
+    parts: dict[bool, list[Tensor]] = {True: [], False: []}
+    for parameter in network.parameters():
+        parts[parameter.ndim > 1 and min(parameter.shape[:2]) > 3].append(parameter)
+    return parts[True], parts[False]
 
-    Muon's step is scaled to the usual size of Adam's, so the two share a learning rate.
+
+class Muon(torch.optim.Optimizer):
+    """Each parameter group names its ``"rule"``: `muon`, `adam` (the default) or `rows`. Weight decay is decoupled.
+
+    Muon's step is scaled to the usual size of Adam's, so the two share a learning rate. `rows` is for a table of which
+    a batch meets few rows: each of those moves by the learning rate, as a root mean square, and nothing is remembered.
     """
 
     def __init__(self, groups: list[dict[str, Any]], lr: float, betas: tuple[float, float]) -> None:
-        super().__init__(groups, {"lr": lr, "betas": betas, "weight_decay": 0.0, "orthogonal": False})
+        super().__init__(groups, {"lr": lr, "betas": betas, "weight_decay": 0.0, "rule": "adam"})
 
     @torch.no_grad()
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
@@ -41,10 +50,15 @@ class Muon(torch.optim.Optimizer):
         for group in self.param_groups:
             if not (weights := [weight for weight in group["params"] if weight.grad is not None]):
                 continue
+            if group["rule"] == "rows":
+                for table in weights:
+                    lengths = table.grad.norm(dim=1, keepdim=True).clamp_min_(1e-20)
+                    table.addcdiv_(table.grad, lengths, value=-group["lr"] * table.shape[1] ** 0.5)
+                continue
             for weight in weights:
                 if not (state := self.state[weight]):
                     state.update(count=0, mean=torch.zeros_like(weight))
-                    if not group["orthogonal"]:
+                    if group["rule"] == "adam":
                         state["square"] = torch.zeros_like(weight)
                 state["count"] += 1
             gradients, means = [w.grad for w in weights], [self.state[w]["mean"] for w in weights]
@@ -52,7 +66,7 @@ class Muon(torch.optim.Optimizer):
             if group["weight_decay"]:
                 torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
             with torch.autocast(weights[0].device.type, enabled=False):
-                (self._muon if group["orthogonal"] else self._adam)(group, weights, gradients, means)
+                (self._muon if group["rule"] == "muon" else self._adam)(group, weights, gradients, means)
         return loss
 
     def _muon(self, group: dict[str, Any], weights: list[Tensor], gradients: list[Tensor], means: list[Tensor]) -> None:

@@ -1,7 +1,7 @@
 """The default recipe."""
 
 from collections.abc import Mapping, Sequence
-from math import ceil, log2
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,15 +13,15 @@ from torch.optim.lr_scheduler import LambdaLR
 from .._core.gan_losses import fake_loss, real_loss
 from .._core.weights import freeze_pretrained, read_weights
 from ..data.batches import Batch
-from ..data.vocabulary import build_vocabulary
+from ..data.vocabulary import build_vocabulary, mean_pictures
 from ..losses.paired import divergence, edge_loss, magnitude, relative_l1, steady_push
 from ..losses.vgg import VGGFeatures
 from ..models.base import to_float
 from ..models.critic import Critic
-from ..models.painter import STYLE_WIDTH, Gaussian, Painter, Posterior
+from ..models.painter import Gaussian, Painter, Posterior
 from ..models.transfer import transfer
 from ..weights import DEFAULT_WEIGHTS
-from .muon import Muon
+from .muon import Muon, split_matrices
 from .text_to_image import TextToImageModule
 
 LOSS_WEIGHTS = {"l1": 1.0, "edges": 0.5, "perceptual": 0.5, "adversarial": 0.25, "latent": 0.003, "prior": 0.01}
@@ -42,15 +42,16 @@ class PainterModule(TextToImageModule):
     Pixel losses come first, as they cost least and lay the pictures out. VGG features then add detail, and last a
     critic on those features sharpens what the decoder has no room to get exactly right.
 
-    Given `weights`, the model takes its `code`, `latent`, `hidden` and `widths` from them.
+    Given `weights`, the model takes its `latent`, `hidden` and `widths` from them.
 
     Args:
         data: The prepared dataset; the command line takes it from `--data.path`.
-        max_concepts: Past this many, concepts with like captions share a code.
-        code: Width of a concept's code.
+        max_concepts: Past this many, concepts with like captions share a layout. None is 8192 at 64 px,
+            4096 at 128 and 2048 at 256.
         latent: Width of the latent.
-        hidden: Width of the decoder's fully connected layers.
-        widths: The decoder's channels from 4 px up. As many are used as the dataset's size needs.
+        hidden: Width of the decoder's steering vector.
+        widths: The decoder's channels at its four scales, from the coarsest.
+        layout_lr: The size of a step of a layout, whose values are near 1.
         critic_width: Channels in the critic's heads.
         vgg: A timm VGG on the hub, or its .safetensors file.
         vgg_stages: Which of its first four stages are compared.
@@ -63,15 +64,16 @@ class PainterModule(TextToImageModule):
 
     shipped_weights = DEFAULT_WEIGHTS
     generator: Painter
+    means: Tensor
 
     def __init__(
         self,
         data: Path,
-        max_concepts: int = 8192,
-        code: int = 256,
+        max_concepts: int | None = None,
         latent: int = 8,
-        hidden: int = 896,
-        widths: Sequence[int] = (320, 192, 128, 64, 32, 16, 16),
+        hidden: int = 128,
+        widths: tuple[int, int, int, int] = (256, 128, 64, 32),
+        layout_lr: float = 0.04,
         critic_width: int = 128,
         vgg: str = "timm/vgg16.tv_in1k",
         vgg_stages: Sequence[int] = (2, 3, 4),
@@ -86,15 +88,18 @@ class PainterModule(TextToImageModule):
         store, self.loss_weights = self.store, LOSS_WEIGHTS | self.loss_weights
         self.perceptual_from, self.adversarial_from = min(perceptual_from, adversarial_from), adversarial_from
         self.muon, self.warmup_steps, self.detailed = muon, warmup_steps, detailed
-        shown, router = build_vocabulary(store, max_concepts)
-        counts = (store.width, len(router.keys), shown.shape[1], router.sizes)
+        self.layout_lr = layout_lr
         if self.initial_weights is not None and (given := self._stored_arguments()):
-            code, latent, hidden = given["code"], given["latent"], given["hidden"]
-            widths = [*given["widths"], *widths[len(given["widths"]) :]]
-        sizes = (code, latent, hidden, widths[: int(log2(store.size)) - 1])
-        self.generator = Painter(list(store.encoder), store.styles, *counts, *sizes)
-        self.generator.router, self.generator.shown = router, shown
-        self.posterior = Posterior(code + STYLE_WIDTH, latent)
+            latent, hidden, widths = given["latent"], given["hidden"], given["widths"]
+        shown, router = build_vocabulary(store, max_concepts or 8192 * 64 // store.size)
+        strokes, means = mean_pictures(store, shown[2].long())
+        self.register_buffer("means", means, persistent=False)
+        counts = (len(router.keys), len(means), shown.shape[1], router.sizes)
+        self.generator = Painter(
+            list(store.encoder), store.styles, store.size, store.width, *counts, latent, hidden, list(widths)
+        )
+        self.generator.router, self.generator.shown, self.generator.layouts.data = router, shown, strokes
+        self.posterior = Posterior(latent)
         self.vgg = freeze_pretrained(VGGFeatures(vgg, vgg_stages))
         self.discriminator = Critic([3, *self.vgg.widths], [3, *(4 - stage for stage in self.vgg.wanted)], critic_width)
 
@@ -108,15 +113,16 @@ class PainterModule(TextToImageModule):
                 self.weights_file(),
                 None,
             )  # they may come from another dataset, with other concepts and styles
-            transfer(Painter.load(path), self.generator, str(path))
+            transfer(Painter.load(path), self.generator)
         super().configure_model()
 
     def generate(self, batch: Batch) -> Drawn:
         real, painter = to_float(batch.pixels), self.generator
-        subjects = painter.subject(painter.shown[1, batch.pictures], batch.styles)
-        posterior = self.posterior(real, subjects.detach())
+        kinds = painter.shown[2, batch.pictures]
+        posterior = self.posterior(real, self.means[kinds])
         painter.latents[batch.pictures] = posterior.mean.detach()
-        image = painter(subjects, posterior.sample(torch.randn_like(posterior.mean))).float()
+        latents = posterior.sample(torch.randn_like(posterior.mean))
+        image = painter(painter.layout(kinds), batch.styles, latents).float()
         if self.progress < self.perceptual_from:
             return Drawn(image, real, [], [], posterior)
         some, some_real = (pictures[: ceil(self.detailed * len(real))] for pictures in (image, real))
@@ -153,12 +159,11 @@ class PainterModule(TextToImageModule):
 
     def configure_optimizers(self) -> Any:
         painter = self.generator
-        matrices = [p for p in painter.decoder.parameters() if p.ndim > 1 and min(p.shape[:2]) > 3]
-        apart = {id(p) for p in [*matrices, painter.codes.weight]}
-        rest = [p for p in [*painter.parameters(), *self.posterior.parameters()] if id(p) not in apart]
+        matrices, rest = split_matrices(painter.decoder)
+        rest += [*painter.looks.parameters(), *painter.prior.parameters(), *self.posterior.parameters()]
         groups: list[dict[str, Any]] = [
-            {"params": matrices, "orthogonal": self.muon, "weight_decay": 0.05},
-            {"params": [painter.codes.weight], "lr": 10 * self.lr},  # each code is in few batches
+            {"params": matrices, "rule": "muon" if self.muon else "adam", "weight_decay": 0.05},
+            {"params": [painter.layouts], "rule": "rows", "lr": self.layout_lr},
             {"params": rest},
         ]
         drawing = Muon(groups, self.lr, self.betas)
