@@ -32,7 +32,7 @@ def picture_files(folder: Path) -> list[Path]:
 
 
 class Unpaired:
-    """Each photo with a random drawing. Pictures are reduced to a short side of ``zoom`` crops, and a crop by up to half."""
+    """Each photo with a random drawing, at a short side of at most ``zoom`` crops. A crop is reduced by up to half."""
 
     def __init__(self, photos: Sequence[Path], drawings: Sequence[Path], crop: int, zoom: float) -> None:
         self.photos, self.drawings, self.crop, self.side = photos, drawings, crop, round(crop * zoom)
