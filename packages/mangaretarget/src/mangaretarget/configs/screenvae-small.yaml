@@ -8,7 +8,7 @@ model:
     discriminator:
       class_path: mangaretarget.models.Discriminator
       init_args: {width: 8}
-    lr: 0.002
+    lr: 0.001
     discriminator_lr: 0.0005
     betas: [0.8, 0.99]
     anneal: true

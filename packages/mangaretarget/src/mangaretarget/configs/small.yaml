@@ -1,4 +1,4 @@
-# The paper's network, narrow enough to train in an hour on two cores. Its pool takes 1.5 GB.
+# The paper's network, narrow enough to train in an hour on two cores. Its pool takes 0.6 GB.
 model:
   class_path: mangaretarget.training.RetargetingModule
   init_args:
@@ -18,7 +18,7 @@ data:
     size: 192
     toned: [0.7, 1.0]
     scale_steps: 7
-    pool: 3000
+    pool: 1400
     regions: 8
     validation_pages: 21
     batch_size: 2

@@ -3,7 +3,7 @@
 from .._core.shift_min import coarse_to_fine_loss, shift_min_loss
 from .layers import layer_losses
 from .retargeting import attention_loss, attention_target, screentone_loss, screenvae_map_loss
-from .screenvae import kl_loss, superpixel_means, spectrum_loss
+from .screenvae import kl_loss, spectrum_loss, superpixel_means
 
 __all__ = [
     "attention_loss",
@@ -11,9 +11,9 @@ __all__ = [
     "coarse_to_fine_loss",
     "kl_loss",
     "layer_losses",
-    "superpixel_means",
     "screentone_loss",
     "screenvae_map_loss",
     "shift_min_loss",
     "spectrum_loss",
+    "superpixel_means",
 ]

@@ -1,7 +1,7 @@
 """The paper's retargeting network (section 4.1)."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -93,11 +93,7 @@ class Retargeter(Network):
         self.decoder = Decoder(widths, dilations)
         he_initialise(self)
         self.decoder.head.weight.data *= 0.1  # It starts from grey, where the sigmoid passes gradients.
-        self.screenvae = screenvae.requires_grad_(False).eval()
-
-    def train(self, mode: bool = True) -> Self:
-        super().train(mode).screenvae.eval()
-        return self
+        self.screenvae = screenvae.requires_grad_(False)
 
     @property
     def span(self) -> int:

@@ -22,8 +22,7 @@ class Latent(NamedTuple):
 class ScreenEncoder(Network):
     """Three strides, residual blocks and three upsamplings.
 
-    The original normalises over the whole image, which would make a tile differ from its page. These norms are local,
-    and the last holds the map at unit variance, so that a distance between two maps has a fixed meaning.
+    The original normalises over the whole image, which would make a tile differ from its page. These norms are local.
 
     Args:
         width: Channels at full size. Each stride doubles them.
@@ -42,7 +41,6 @@ class ScreenEncoder(Network):
             *(Up(a, b) for a, b in pairwise(widths[::-1])),
         )
         self.head = nn.Conv2d(width, 2 * CHANNELS, 1)
-        self.norm = nn.BatchNorm2d(CHANNELS, momentum=0.02, affine=False)
         he_initialise(self.layers)
 
     def forward(self, page: Tensor, lines: Tensor) -> Latent:
@@ -50,7 +48,7 @@ class ScreenEncoder(Network):
         whitened = (page + 1 - lines).clamp(0, 1)
         inputs = pad_to(2 * torch.cat([whitened, lines], 1) - 1, 8).contiguous(memory_format=torch.channels_last)
         mean, log_variance = self.head(self.layers(inputs))[..., : page.shape[2], : page.shape[3]].float().chunk(2, 1)
-        return Latent(self.norm(mean), (log_variance - 3).clamp(-6, 2))
+        return Latent(mean, (log_variance - 5).clamp(-6, 2))
 
 
 class ScreenDecoder(nn.Module):

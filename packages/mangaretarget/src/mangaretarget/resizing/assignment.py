@@ -48,10 +48,14 @@ def assign(pieces: Pieces) -> Assignment:
     score, settled = np.zeros(count, np.float32), np.zeros(count, bool)
     untried = (np.sqrt(area * pieces.area) > 90) & (energy > 2e-4 * area) & (doubt < 0.035 * area) & ~noise
     promise = area * np.sqrt(energy / area) ** 0.5
+    second_looks = 8  # At tone that has a lattice which fits it poorly. Mostly that is only for the lines across it.
     for _ in range(60 + count // 400):
+        if second_looks <= 0:
+            untried &= score < 0.25
         if not untried.any():
             break
         seed = int(np.where(untried, promise, 0).argmax())
+        second_looks -= int(score[seed] >= 0.25)
         members, ripple, mask = _window(pieces, seed)
         untried[members] = False
         lattice = find_lattice(ripple, mask)
@@ -73,6 +77,7 @@ def assign(pieces: Pieces) -> Assignment:
             winners = chosen[won]
             result.family[winners], result.phase[winners], score[winners] = number, phase[won], fit[won]
             result.lattices[number : number + 1] = [lattice]
+            second_looks += int(usual > 0.7)
             settled[winners] = fit[won] > 0.7
             untried[winners] &= fit[won] < min(0.55, 0.7 * usual)
     result.family[score < 0.15] = PLAIN
@@ -93,7 +98,8 @@ def _unconvincing(pieces: Pieces, family: np.ndarray, score: np.ndarray) -> np.n
     )
     support = np.bincount(family - NOISY, pieces.area * (score > 0.6), 1)
     main = support[family - NOISY] > max(0.1 * support.sum(), 3000)
-    lattice = main | ((fit > 0.35 * area) & (doubt < 0.06 * area))
+    proven = support > 0.2 * np.bincount(family - NOISY, pieces.area, 1)
+    lattice = main | (proven[family - NOISY] & (fit > 0.35 * area) & (doubt < 0.06 * area))
     noise = (area > 400) & (doubt < np.where(area > 4000, 0.08, 0.025) * area)
     return ~np.where(family == NOISY, noise, lattice)
 

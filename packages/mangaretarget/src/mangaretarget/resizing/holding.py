@@ -3,15 +3,17 @@
 import numba
 import numpy as np
 
+_UNSEEN = 2.0  # Levels. Less than this is mostly the ripple of the tone itself.
+
 
 def hold_grey(page: np.ndarray, plain: np.ndarray, give: np.ndarray, sigma: float, ink: float) -> None:
     """Change `page` in place, in proportion to `give`, until it matches `plain` when both are blurred by `sigma`.
 
     All are (h, w): the pages in 0..255 and `give` in 0..1. No pixel is made darker than `ink`.
     """
-    share = blur(give, sigma) + np.float32(0.03)
-    for _ in range(2):
-        page += np.maximum(give * blur(plain - page, sigma) / share, np.minimum(ink - page, 0))
+    error = blur(plain - page, sigma)
+    error -= error.clip(-_UNSEEN, _UNSEEN)
+    page += np.maximum(1.3 * give * error / (blur(give, sigma) + np.float32(0.03)), np.minimum(ink - page, 0))
 
 
 def blur(image: np.ndarray, sigma: float) -> np.ndarray:

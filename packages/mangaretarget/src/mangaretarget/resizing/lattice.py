@@ -38,6 +38,12 @@ class Lattice(NamedTuple):
         """The longest period among the generators, in pixels."""
         return float(1 / min(np.hypot(*row) for row in self.frequency if row.any()))
 
+    def on_whole_pixels(self) -> bool:
+        """Whether the tone repeats on a grid of whole pixels, as far as a large region can tell."""
+        sides = np.arange(1, 73)[:, None]
+        turns = sides * self.frequency.ravel()
+        return bool((abs(turns - turns.round()) < np.minimum(3e-4 * sides, 0.004)).all(1).any())
+
     def change_of_basis(self, other: "Lattice") -> np.ndarray | None:
         """The whole (2, 2) matrix that best gives these generators from those of `other`, if it can be undone."""
         if self.frequency[1].any() != other.frequency[1].any():

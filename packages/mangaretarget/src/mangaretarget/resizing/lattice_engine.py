@@ -4,12 +4,14 @@ from typing import Literal
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from ..models.decomposer import Decomposer
 from .assignment import assign
 from .colour import Inks, find_inks, recolour
 from .copying import copy_tone, locate
 from .decomposition import Planes, take_page_apart
+from .detail import lift_detail
 from .holding import hold_grey
 from .pieces import cut
 from .sheets import Sheet, find_sheets
@@ -42,13 +44,16 @@ def _retone(
     pieces = cut(planes)
     assignment = assign(pieces)
     sheet_of_piece = find_sheets(planes.page, pieces, assignment, frame.origin, sheets)
+    table = describe(sheets, frame.step, frame.corner - frame.origin)
+    periodic, bitonal = np.append(table["pitch"] * ~table["noise"], 0), np.append(table["bitonal"], False)
+    ripple = np.where(bitonal, 40.0, 14.0)[sheet_of_piece]
+    planes = lift_detail(planes, pieces, periodic[sheet_of_piece], ripple, inks.levels)
     shown = frame.resample(planes.coverage)
     piece = locate(pieces, shown, frame.start, frame.step)
     sheet = np.append(sheet_of_piece, np.int32(-1))[piece]
     weighted = ((planes.coverage * planes.grey.astype(np.uint16) + 127) // 255).astype(np.uint8)
     coverage = shown * np.float32(1 / 255)
     grey = np.minimum(frame.resample(weighted) / np.maximum(coverage, 1e-3), 255)
-    table = describe(sheets, frame.step, frame.corner - frame.origin)
     tone = grey
     if mode == "keep":
         tone = copy_tone(
@@ -68,9 +73,9 @@ def _retone(
     dark = ((paper - tone) / (paper - ink)).clip(0, 1)
     give = coverage * dark * (3 - 2.6 * dark)  # Dots grow or fade; paper stays clean.
     pitch = np.append(np.where(table["noise"], 12, table["pitch"]) * max(1, 1 / frame.step.min()), 0)
-    octave = np.where(pitch > 0, np.ceil(np.log2(np.maximum(pitch / 6, 1))), -1)
+    octave = np.where(pitch > 0, np.ceil(np.log2(np.maximum(pitch / 3, 2))), 0).astype(np.uint8)[sheet]
     seen = frame.resample(planes.page, Image.Resampling.BILINEAR)  # Lanczos is clipped, which shifts a tone's grey.
-    for number in np.unique(octave[sheet_of_piece]):
-        if number >= 0:
-            hold_grey(page, seen, give * (octave == number)[sheet], 2.5 * 2**number, ink)
+    for number, box in enumerate(ndimage.find_objects(octave), 1):
+        if box is not None:
+            hold_grey(page[box], seen[box], give[box] * (octave[box] == number), 1.25 * 2**number, ink)
     return page

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from .assignment import NOISY, Assignment, demodulate
@@ -44,7 +45,8 @@ def find_sheets(
         if not len(members):
             continue
         members = members[np.lexsort((region[members], -size[region[members]]))]
-        measurable = size[region[members]] >= min(_MEASURABLE, size[region[members[0]]])
+        least = max(_MEASURABLE, 0.003 * pieces.area[members].sum())
+        measurable = size[region[members]] >= min(least, size[region[members[0]]])
         large, small = members[measurable], members[~measurable]
         regions = np.split(large, np.flatnonzero(np.diff(region[large])) + 1)
         for chosen in regions:
@@ -65,8 +67,8 @@ def _sheet(
     chosen = chosen[:: -(-len(chosen) // 4000)]
     places, area = pieces.corner[chosen] + (SIDE - 1) / 2, pieces.area[chosen]
     centre = np.average(places, 0, area)
-    sums = demodulate(pieces, chosen, rough.harmonics)
-    lattice = Lattice(rough.frequency + _drift(sums, places - centre, area, rough.orders), rough.orders)
+    sums = demodulate(pieces, chosen, rough.harmonics[:6])
+    lattice = Lattice(rough.frequency + _drift(sums, places - centre, area, rough.orders[:6]), rough.orders)
     extent = np.cov(places.T, aweights=area, ddof=0) + 4 * np.eye(2)
     # Allowed slip in cycles, root mean square over the region. A small region's own measure is the less sure.
     allowed = 0.012 + 1.5 / np.sqrt(area.sum())
@@ -88,21 +90,45 @@ def _drift(sums: np.ndarray, places: np.ndarray, area: np.ndarray, orders: np.nd
     Gauss-Newton on a growing disc, since the phase is only known within a cycle.
     """
     distance = np.hypot(*(places - places[(np.hypot(*places.T) / area).argmin()]).T)
-    correction, radius = np.zeros((2, 2)), 24.0
-    while radius < 6 * max(distance.max(), 8):
-        inside = distance <= radius
-        weight = area[inside]
-        at = places[inside] - weight @ places[inside] / weight.sum()
-        angle = (at @ (-2 * np.pi * orders @ correction).T).astype(np.float32)
-        turned = sums[inside] * (np.cos(angle) + 1j * np.sin(angle))
-        mean = turned.sum(0) / weight.sum()
-        pull = orders.T @ (turned * mean.conj()).imag.T @ at
+    correction, radius, limit = np.zeros((2, 2)), 24.0, 6 * max(distance.max(), 8)
+    while radius < limit:
+        mean, lever, extent = _moments(sums, places, area * (distance <= radius), orders @ correction)
+        pull = orders.T @ (lever * mean.conj()[:, None]).imag
         stiffness = (orders.T * abs(mean) ** 2) @ orders
-        extent = (at.T * weight) @ at + 30 * weight.sum() * np.eye(2)
         stiffness += (1e-3 * stiffness.trace() + 1e-12) * np.eye(2)
         correction += np.linalg.solve(stiffness, pull) @ np.linalg.inv(extent) / (2 * np.pi)
         radius *= 2
     return correction
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _moments(
+    sums: np.ndarray, places: np.ndarray, weight: np.ndarray, drift: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """With `drift` (N, 2) taken out of `sums`: their mean (N,), their first moments (N, 2), and the places' second."""
+    total = centre_y = centre_x = 0.0
+    for piece in range(len(weight)):
+        total += weight[piece]
+        centre_y += weight[piece] * places[piece, 0]
+        centre_x += weight[piece] * places[piece, 1]
+    mean, lever, extent = (
+        np.zeros(len(drift), np.complex128),
+        np.zeros((len(drift), 2), np.complex128),
+        np.zeros((2, 2)),
+    )
+    for piece in range(len(weight)):
+        if weight[piece]:
+            y, x = places[piece, 0] - centre_y / total, places[piece, 1] - centre_x / total
+            extent[0, 0] += weight[piece] * (y * y + 30)
+            extent[1, 1] += weight[piece] * (x * x + 30)
+            extent[0, 1] = extent[1, 0] = extent[0, 1] + weight[piece] * y * x
+            for wave in range(len(drift)):
+                angle = np.float32(-2 * np.pi * (y * drift[wave, 0] + x * drift[wave, 1]))
+                turned = sums[piece, wave] * complex(np.cos(angle), np.sin(angle))
+                mean[wave] += turned * (1 / total)
+                lever[wave, 0] += turned * y
+                lever[wave, 1] += turned * x
+    return mean, lever, extent
 
 
 def _slip(lattice: Lattice, other: Lattice, extent: np.ndarray) -> float:

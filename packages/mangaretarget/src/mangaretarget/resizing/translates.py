@@ -42,12 +42,14 @@ def describe(sheets: list[Sheet], step: np.ndarray, shift: np.ndarray) -> np.nda
             max(32 if sheet.bitonal else 20, 3.5 * pitch), np.sqrt(abs(np.linalg.det(basis)) * MOST / 4)
         )
         steps["bitonal"], steps["noise"] = sheet.bitonal, sheet.lattice is None
-        # The lattice's small error adds up over a page. Restart it from a whole-pixel translate at the sheet's
-        # centre, or a tone that repeats on whole pixels would be read between them everywhere.
-        ranked = np.empty((MOST, 5))
-        want_y, want_x = sheet.centre - sheet.centre / step
-        rank(steps, want_y, want_x, ranked)
-        steps["origin"] = ranked[0, 1:3] + shift
+        steps["origin"] = shift
+        if sheet.lattice is None or sheet.bitonal or sheet.lattice.on_whole_pixels():
+            # The lattice's small error adds up over a page, until such a tone would be read between pixels all over.
+            # Restart it from a whole-pixel translate at the sheet's centre.
+            ranked = np.empty((MOST, 5))
+            want_y, want_x = sheet.centre - sheet.centre / step + shift
+            rank(steps, want_y, want_x, ranked)
+            steps["origin"] = ranked[0, 1:3]
     return table
 
 

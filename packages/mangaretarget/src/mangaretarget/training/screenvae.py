@@ -8,13 +8,13 @@ from torch.nn import functional as F
 
 from .._core.gan_losses import fake_loss, generator_loss, real_loss
 from ..data.pairs import Example
-from ..losses.screenvae import kl_loss, superpixel_means, spectrum_loss
+from ..losses.screenvae import kl_loss, spectrum_loss, superpixel_means
 from ..models.discriminator import Discriminator
 from ..models.screenvae import Latent, ScreenVAE
 from ..weights import SCREENVAE
 from .annealed import AnnealedGan
 
-_WEIGHTS = {"reconstruction": 5.0, "spectrum": 20.0, "superpixel": 2.0, "kl": 0.02, "adversarial": 0.1}
+_WEIGHTS = {"reconstruction": 5.0, "spectrum": 20.0, "superpixel": 1.0, "kl": 0.03, "adversarial": 0.1}
 
 
 class _Redrawn(NamedTuple):
@@ -29,7 +29,7 @@ class ScreenVAEModule(AnnealedGan):
     Args:
         network: The network to train.
         discriminator: Judges a page given its lines and map.
-        loss_weights: Any of reconstruction (5), spectrum (20), superpixel (2), kl (0.02) and adversarial (0.1).
+        loss_weights: Any of reconstruction (5), spectrum (20), superpixel (1), kl (0.03) and adversarial (0.1).
     """
 
     shipped_weights = SCREENVAE
@@ -49,8 +49,8 @@ class ScreenVAEModule(AnnealedGan):
         latent = self.generator.encoder(batch["page"] / 255, lines)
         # The decoder sees only the superpixels' means, so nothing is gained by hiding the dots in the map.
         tones = flat = superpixel_means(latent.mean, batch["fills"])
-        if self.training:
-            tones = tones + torch.randn_like(tones) * (latent.log_variance / 2).exp()
+        if self.training:  # One draw for the page: the decoder would average away a draw for each pixel.
+            tones = tones + torch.randn_like(tones[..., :1, :1]) * (latent.log_variance / 2).exp()
         noise = None if self.training else _fixed_noise(lines)
         return _Redrawn(lines * self.generator.decoder(tones, noise), latent, flat)
 
