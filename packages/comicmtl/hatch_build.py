@@ -10,6 +10,5 @@ class BundleCore(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         core = f"{self.metadata.name}/_core"
         if not Path(self.root, "src", core).is_dir():
-            self.build_config.config.setdefault("exclude", []).append(f"/src/{core}")
             target = core if self.target_name == "wheel" else f"src/{core}"
             build_data["force_include"][str(Path(self.root, "../../shared/src/comiccore").resolve())] = target

@@ -50,7 +50,9 @@ def test_a_panel_missing_from_the_layout_is_not_lost(page):
 
 
 @settings(max_examples=15, derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.integers(20, 400), st.integers(20, 600)), min_size=1, max_size=6), st.sampled_from([*TARGETS]))
+@given(
+    st.lists(st.tuples(st.integers(20, 400), st.integers(20, 600)), min_size=1, max_size=6), st.sampled_from([*TARGETS])
+)
 def test_each_piece_is_shown_once_in_order_and_in_shape(sizes, name):
     target = TARGETS[name]
     pieces = [Piece(Image.new("L", size, index)) for index, size in enumerate(sizes)]

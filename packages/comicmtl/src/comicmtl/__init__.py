@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .reflow.targets import Target as Target
     from .retargeting.api import retarget as retarget
     from .retargeting.warp import Warp as Warp
+    from .translation.book import translate as translate
 
 _HOMES = {
     "CLASSES": "classes",
@@ -39,6 +40,7 @@ _HOMES = {
     "reconfigure": "reflow.book",
     "reconfigure_page": "reflow.page",
     "retarget": "retargeting.api",
+    "translate": "translation.book",
 }
 __all__ = list(_HOMES)
 

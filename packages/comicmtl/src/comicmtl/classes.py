@@ -33,3 +33,20 @@ NOT_TEXT = 252
 NOT_PERSON = 253
 ANY_STUFF = 254
 IGNORE = 255
+
+_SYNONYMS = {
+    "aeroplane": "airplane", "motorbike": "motorcycle", "minibike": "motorcycle", "sofa": "couch", "rider": "person",
+    "tvmonitor": "tv", "television receiver": "tv", "pottedplant": "potted plant", "diningtable": "dining table",
+    "sidewalk": "pavement-merged", "earth": "dirt-merged", "vegetation": "tree-merged", "windowpane": "window-other",
+    "speech balloon": "text", "caption": "text", "character": "person",
+}  # fmt: skip
+_BY_NAME = (
+    {name.removesuffix("-merged").removesuffix("-other").removesuffix("-stuff"): index for name, index in INDEX.items()}
+    | {synonym: INDEX[name] for synonym, name in _SYNONYMS.items()}
+    | INDEX
+)
+
+
+def class_named(name: str) -> int | None:
+    """Our class for another data set's or model's name, such as "Sky" or "sofa"."""
+    return _BY_NAME.get(name.lower().split(",")[0].strip())

@@ -28,7 +28,7 @@ _COMMON_HELP = """\
 
 def _with_common_help(verb: Verb) -> Verb:
     head, _, own = (verb.__doc__ or "").partition("Args:")
-    lines = [line.strip() for line in (own + _COMMON_HELP).splitlines() if line.strip()]
+    lines = [line.strip() for line in (_COMMON_HELP + own).splitlines() if line.strip()]
     verb.__doc__ = "\n".join([*map(str.strip, head.splitlines()), "Args:", *(f"    {line}" for line in lines)])
     return verb
 
@@ -194,6 +194,8 @@ def evaluate(
     *,
     data: Annotated[Path, Option(metavar="DIR")],
     rtl: bool | None = None,
+    photos: bool = False,
+    split: Annotated[str | None, Option(metavar="NAME")] = None,
     weights: File = None,
     encoder: Folder = None,
     depth_model: Model = None,
@@ -205,12 +207,40 @@ def evaluate(
     Args:
         data: A folder with gt.json, points.json, COCO's annotations, or label files beside its pictures.
         rtl: Pages read right to left. By default as each layout says.
+        photos: The pictures are photos, so a model's translator is left out.
+        split: Of COCO's annotations or of DCM772. By default the validation split.
     """
     from .evaluation import folder
 
     predictor = _predictor(weights, encoder, depth_model, segmentation_model, device)
-    scores = folder.evaluate(data, rtl=rtl, predictor=predictor)
+    scores = folder.evaluate(data, rtl=rtl, photos=photos, split=split, predictor=predictor)
     print(json.dumps({name: round(score, 4) for name, score in scores.items()}, indent=1))
+
+
+@_with_common_help
+def translate(
+    inputs: list[Path],
+    *,
+    output: Path,
+    weights: Annotated[Path, Option(metavar="FILE")],
+    side: int = 512,
+    seed: int | None = None,
+    overwrite: bool = False,
+    device: str = "auto",
+) -> None:
+    """Turn comic panels into photos with a translator from `fit --config dunit`.
+
+    Args:
+        inputs: Panels, or folders or books of them.
+        output: A picture, a folder or a book.
+        weights: The translator's weight file or checkpoint.
+        side: Pictures of more pixels than a square of this side are translated at that many.
+        seed: Of a random style. Without it, the mean style.
+    """
+    from .translation import book
+
+    done = book.translate(inputs, output, weights=weights, side=side, seed=seed, device=device, overwrite=overwrite)
+    print(f"Wrote {output}: {_count(done.pages_written, 'picture')}")
 
 
 def _count(number: int, noun: str) -> str:
@@ -219,4 +249,4 @@ def _count(number: int, noun: str) -> str:
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run one command; `args` is the command line without the program's name."""
-    run("comicmtl", [reconfigure, analyze, retarget, label, evaluate], args=args)
+    run("comicmtl", [reconfigure, analyze, retarget, label, evaluate, translate], args=args)

@@ -66,7 +66,7 @@ def label(
     def work(page: books.Page, stem: Path, model: Predictor) -> None:
         photo = page.image.copy()
         photo.thumbnail((_LABEL_SIDE, _LABEL_SIDE))
-        prediction = model(page.image, ["segmentation", "depth"])
+        prediction = model(page.image, ["segmentation", "depth"], drawn=False)
         stem.parent.mkdir(parents=True, exist_ok=True)
         Path(f"{stem}.jpg").write_bytes(books.encode(photo, "jpeg"))
         write_classes(prediction.classes(photo.size), Path(f"{stem}.seg.png"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import colorsys
 import json
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -29,7 +30,11 @@ _OVERLAY_WIDTH, _OVERLAY_PIXELS, _LEGEND_WIDTH = 1000, 12_000_000, 250
 def write_analysis(analysis: Analysis, image: Image.Image, stem: Path) -> None:
     """Write `STEM.json`, `STEM.seg.png`, `STEM.depth.png` and `STEM.overlay.png`."""
     stem.parent.mkdir(parents=True, exist_ok=True)
-    content = analysis.layout.to_json() | {"classes": CLASSES, "no_class": IGNORE, "depth": DEPTH_CONVENTION}
+    content: dict[str, Any] = analysis.layout.to_json() | {
+        "classes": CLASSES,
+        "no_class": IGNORE,
+        "depth": DEPTH_CONVENTION,
+    }
     # One region a line, for those who correct the file in an editor.
     fields = [
         f' "{key}": [\n  ' + ",\n  ".join(map(json.dumps, value)) + "\n ]"
@@ -62,7 +67,10 @@ def draw_overlay(analysis: Analysis, image: Image.Image) -> Image.Image:
     zoom = min(_OVERLAY_WIDTH / image.width, (_OVERLAY_PIXELS / (image.width * image.height)) ** 0.5, 2)
     size = width, height = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
     page = np.asarray(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2).convert("RGB"))
-    classes, depth = (cv2.resize(m, size, interpolation=cv2.INTER_NEAREST) for m in (analysis.classes, analysis.depth))
+    classes, depth = (
+        np.asarray(cv2.resize(m, size, interpolation=cv2.INTER_NEAREST), int)
+        for m in (analysis.classes, analysis.depth)
+    )
     tinted = np.where(classes[..., None] == IGNORE, page, cv2.addWeighted(page, 0.6, PALETTE[classes], 0.4, 0))
     canvas = Image.new("RGB", (2 * width + _LEGEND_WIDTH, max(height, 620)), "white")
     canvas.paste(Image.fromarray(tinted))

@@ -23,7 +23,7 @@ def components(mask: np.ndarray, min_area: float = 0) -> np.ndarray:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
     kept = stats[:, cv2.CC_STAT_AREA] >= min_area
     kept[0] = False
-    return (np.cumsum(kept) * kept).astype(np.int32)[labels]
+    return (np.cumsum(kept) * kept).astype(np.int32)[np.asarray(labels, np.int32)]
 
 
 def grow(labels: np.ndarray, within: np.ndarray, steps: int) -> np.ndarray:

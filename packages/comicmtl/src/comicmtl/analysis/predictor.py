@@ -17,7 +17,7 @@ from torch.nn import functional as F
 
 from .._core import hardware
 from .._core.weights import read_weights
-from ..classes import CHARACTERS, CLASSES, IGNORE, THINGS
+from ..classes import CHARACTERS, CLASSES, IGNORE, PERSON, THINGS
 from ..models import LAYOUT_MAPS, DinoEncoder, MultitaskNetwork
 from ..weights import DEFAULT_WEIGHTS
 from .regions import LayoutMaps
@@ -36,8 +36,12 @@ class Prediction:
 
     def classes(self, size: tuple[int, int]) -> np.ndarray:
         """Indices into `CLASSES`, uint8, at (width, height). 255 is a class of a hub model that we do not have."""
-        logits = self.outputs["segmentation"]
-        present = torch.from_numpy(np.unique(logits.numpy().argmax(0)))
+        logits = self.outputs["segmentation"].permute(1, 2, 0).clone(memory_format=torch.contiguous_format)
+        # A drawn rock spreads its odds over many classes, so a person must outweigh all of them together.
+        person = logits[..., PERSON].clone()
+        logits[..., PERSON] = -torch.inf
+        logits[..., PERSON] = person - logits.logsumexp(2) + logits.amax(2)
+        present, logits = torch.from_numpy(np.unique(logits.numpy().argmax(2))), logits.permute(2, 0, 1)
         enlarged = F.interpolate(
             logits[None, present].to(memory_format=torch.channels_last), size[::-1], mode="bilinear"
         )
@@ -92,22 +96,35 @@ class Predictor:
             ):
                 if source:
                     self.others[task] = kind(os.fspath(source), self.device)
+        self.own_tasks = {*self.networks[0].decoders, *self.others}
+        """The tasks that do not fall back on the shipped weights."""
         # One forward pass already takes every core.
         self._turn = threading.Lock()
 
-    def __call__(self, image: Image.Image, tasks: Sequence[str] = TASKS, cells: int = PANEL_CELLS) -> Prediction:
-        """Predict `tasks` for a picture in mode L or RGB, seen at about `cells` x 256 pixels."""
-        scale = (cells / (image.width * image.height)) ** 0.5
-        width, height = (16 * min(max(round(side * scale), 4), cells // 4) for side in image.size)
-        small = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3).convert("RGB")
-        pixels = torch.from_numpy(np.array(small)).to(self.device)[None].permute(0, 3, 1, 2) / 255
+    def __call__(
+        self, image: Image.Image, tasks: Sequence[str] = TASKS, cells: int = PANEL_CELLS, drawn: bool = True
+    ) -> Prediction:
+        """Predict `tasks` for a picture in mode L or RGB, seen at about `cells` x 256 pixels.
+
+        A network that was trained at one size sees it at that size. A `drawn` picture first passes through the
+        network's translator, if it has one.
+        """
         with self._turn, torch.inference_mode():
             outputs = {task: self.others[task](image) for task in tasks if task in self.others}
-            for network in self.networks:
-                if wanted := [task for task in tasks if task not in outputs and task in network.decoders]:
-                    with hardware.autocast(self.device):
-                        outputs |= {task: maps[0] for task, maps in network(pixels, wanted).items()}
+        for network in self.networks:
+            if wanted := [task for task in tasks if task not in outputs and task in network.decoders]:
+                pixels = self._pixels(image, network.notes.get("cells") or cells, max(16, network.encoder.multiple))
+                with self._turn, torch.inference_mode(), hardware.autocast(self.device):
+                    if drawn and network.translator is not None:
+                        pixels = network.translator(pixels)
+                    outputs |= {task: maps[0] for task, maps in network(pixels, wanted).items()}
         return Prediction({task: maps.float().cpu() for task, maps in outputs.items()})
+
+    def _pixels(self, image: Image.Image, cells: int, multiple: int) -> Tensor:
+        scale = 16 * (cells / (image.width * image.height)) ** 0.5
+        width, height = (multiple * round(max(min(side * scale, 4 * cells), 64) / multiple) for side in image.size)
+        small = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3).convert("RGB")
+        return torch.from_numpy(np.array(small)).to(self.device)[None].permute(0, 3, 1, 2) / 255
 
     def _load(self, weights: PathLike, encoder: PathLike | None) -> MultitaskNetwork:
         overrides = {}
@@ -115,7 +132,7 @@ class Predictor:
         if encoder and stored.get("network") == DinoEncoder.__name__:
             overrides["encoder"] = DinoEncoder(os.fspath(encoder), tuple(stored["args"]["layers"]["tuple"]))
         network = MultitaskNetwork.load(weights, self.device, **overrides)
-        return network.to(memory_format=hardware.memory_format(self.device))  # type: ignore[call-overload]
+        return network.to(memory_format=hardware.memory_format(self.device))
 
 
 @cache

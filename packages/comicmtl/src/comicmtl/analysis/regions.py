@@ -7,14 +7,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .masks import components, erode, grow, nearest, overlaps
+from .masks import components, dilate, erode, grow, nearest, overlaps
 
 MIN_PANEL = 0.008
 """The smallest panel, as a share of the page."""
+_CLEAR_EDGE = 0.5
 
 
 class LayoutMaps(NamedTuple):
-    """Probabilities (h, w) in the order of `LAYOUT_MAPS`, and `boxes` (h, w, 4): each pixel's panel as x0, y0, x1, y1."""
+    """Probabilities (h, w) in the order of `LAYOUT_MAPS`, and `boxes` (h, w, 4): each pixel's panel, as xyxy."""
 
     panel: np.ndarray
     panel_edge: np.ndarray
@@ -25,7 +26,7 @@ class LayoutMaps(NamedTuple):
 
 
 class Panels(NamedTuple):
-    """`labels` (h, w) numbers the panels, 0 in gutters. `doubt` is the share of their inner borders that has no edge."""
+    """`labels` (h, w) numbers the panels, 0 in gutters. `doubt` is the edgeless share of their inner borders."""
 
     labels: np.ndarray
     doubt: float
@@ -48,7 +49,9 @@ def find_panels(maps: LayoutMaps) -> Panels:
         return Panels(np.zeros(inside.shape, np.uint16), 0.0)
     cells = maps.boxes[2::4, 2::4]
     agreement = box_iou(cells.reshape(-1, 4), boxes)
-    choice = np.where(agreement.max(1) > 0.6, agreement.argmax(1) + 1, 0).reshape(cells.shape[:2]).astype(np.uint16)
+    choice: np.ndarray = (
+        np.where(agreement.max(1) > 0.6, agreement.argmax(1) + 1, 0).reshape(cells.shape[:2]).astype(np.uint16)
+    )
     choice = cv2.resize(choice, inside.shape[::-1], interpolation=cv2.INTER_NEAREST)
     labels = np.zeros(inside.shape, np.uint16)
     for value in range(1, len(boxes) + 1):
@@ -60,7 +63,7 @@ def find_panels(maps: LayoutMaps) -> Panels:
     # A framed area that no box claimed is a panel too.
     missed = components(core & (labels == 0), MIN_PANEL * inside.size)
     labels = grow(np.where(missed > 0, missed + len(boxes), labels), inside, 12)
-    return _merge_unparted(labels, maps.panel_edge)
+    return _merge_unparted(labels, maps)
 
 
 def find_text(maps: LayoutMaps) -> np.ndarray:
@@ -89,21 +92,22 @@ def _vote(boxes: np.ndarray, cell_area: float, page_area: int) -> np.ndarray:
     return np.array(found).reshape(-1, 4)
 
 
-def _merge_unparted(labels: np.ndarray, edge: np.ndarray) -> Panels:
+def _merge_unparted(labels: np.ndarray, maps: LayoutMaps) -> Panels:
     """Join panels that meet with no edge between them, since a cut there would go through the drawing."""
-    strength = cv2.dilate(edge, np.ones((5, 5), np.uint8))
+    weakness = (1 - cv2.dilate(maps.panel_edge, np.ones((5, 5), np.uint8)) / _CLEAR_EDGE).clip(0)
+    # A caption's outline looks like a frame, and a balloon hides one, so neither is evidence by itself.
+    weakness[dilate(maps.text > 0.5, 3)] = 0.42
     while True:
         sizes = np.bincount(labels.ravel())
         labels = np.where((sizes >= MIN_PANEL * labels.size)[labels], labels, 0)
         filled = nearest(labels)
         other = cv2.dilate(filled, np.ones((3, 3), np.uint8))
         border = other != filled
-        open_border = border & (labels > 0) & (strength < 0.15)
         lengths = overlaps(filled[border], other[border])
-        gaps = np.zeros_like(lengths)
-        np.add.at(gaps, (filled[open_border], other[open_border]), 1)
+        gaps = np.zeros(lengths.shape)
+        np.add.at(gaps, (filled[border], other[border]), (weakness * (labels > 0))[border])
         share = gaps / (lengths + 8)
-        if share.max() < 0.6:
+        if share.max() < 0.35:
             return Panels(labels, float(gaps.sum() / max(lengths.sum(), 1)))
         kept, joined = np.unravel_index(share.argmax(), share.shape)
         labels[labels == joined] = kept

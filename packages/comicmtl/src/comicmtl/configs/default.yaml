@@ -8,6 +8,8 @@ trainer:
 model:
   class_path: comicmtl.training.MultitaskModule
   init_args:
+    lr: 0.002
+    muon: [encoder, decoders.layout, decoders.depth, decoders.segmentation.enlarge]
     network:
       class_path: comicmtl.models.MultitaskNetwork
       init_args:
@@ -16,16 +18,16 @@ model:
         decoders:
           segmentation:
             class_path: comicmtl.models.DenseDecoder
-            init_args: {outputs: 134, tokens: 768, width: 192, dropout: 0.3}
+            init_args: {outputs: 134, tokens: 384, width: 384, dropout: 0.3, context: true}
           depth:
             class_path: comicmtl.models.DenseDecoder
-            init_args: {outputs: 1, width: 192, dropout: 0.2}
+            init_args: {outputs: 1, tokens: 1152, width: 96, blocks: 1, dropout: 0.2}
           layout:
             class_path: comicmtl.models.LayoutDecoder
     losses:
       segmentation:
         class_path: comicmtl.losses.SegmentationLoss
-        init_args: {weight: 0.5, balance: 0.3, smoothing: 0.02}
+        init_args: {weight: 0.5, balance: 0.5, smoothing: 0.02, person: 2.0}
       depth:
         class_path: comicmtl.losses.RankingLoss
       layout:

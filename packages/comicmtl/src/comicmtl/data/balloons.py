@@ -78,6 +78,8 @@ class Letterer:
             across, along = lines * self.size, self.size * (1.5 + lines**0.7 * rng.uniform(0.5, 4.5))
             if self.hand.shape[0] > self.hand.shape[1]:
                 across, along = along * rng.uniform(0.7, 1), min(across, 4 * self.size)
+            if rng.random() < 0.08:  # a lone "?" or "!"
+                across = along = self.size
             limit = min(across, 0.6 * (box[3] - box[1])), min(along, 0.7 * (box[2] - box[0]))
             block = text_block(rng, self.hand, self.size * rng.choice([1, 1, 1, 1, 1, 1.5]), limit, True)
             spare = rng.uniform(1.05, 1.6) if self.hand.shape[0] > self.hand.shape[1] else rng.uniform(1, 1.2)

@@ -14,8 +14,8 @@ from .._core.errors import InputError
 
 ALPHABETS = {
     "latin": "eeeeeettttaaaaooooiiinnnssshhhrrrddlluucmwfgypbvkjx",
-    "japanese": "あいうえおかがきくけこさしすせそただちっつてでとなにのはばまみめもやよらりるれわをんアイカクスタトドハラルン"
-    "私何人今日本当大丈夫彼女思言見行来時間好気持話部屋最高",
+    "japanese": "あいうえおかがきくけこさしすせそただちっつてでとなにのはばまみめもやよらりるれわをん"
+    "アイカクスタトドハラルン私何人今日本当大丈夫彼女思言見行来時間好気持話部屋最高",
     "korean": "가그나는다도들라로를리마말무뭐바사서수시아안야어없에여요우은을의이있자저정지하한해",
 }
 _EM = 24
@@ -27,7 +27,8 @@ class Lettering:
 
     def __init__(self, fonts: Sequence[Path] = ()) -> None:
         self.faces: dict[str, list[Path | None]] = {}
-        for font in [*fonts] or [None]:
+        files: Sequence[Path | None] = fonts or [None]
+        for font in files:
             for alphabet, letters in ALPHABETS.items():
                 face = _open(font)
                 if bytes(face.getmask(letters[-1])) != bytes(face.getmask("\uffff")):
@@ -51,7 +52,7 @@ def text_block(
     pitch = int(_EM * (rng.uniform(1.15, 1.6) if vertical else rng.uniform(1, 1.2)))
     rows = max(1, round(across / size))
     length = int(np.clip(along / size * pitch, _EM, _LINE // 2))
-    block = np.zeros(((rows - 1) * pitch + _EM, length), np.uint8)
+    block: np.ndarray = np.zeros(((rows - 1) * pitch + _EM, length), np.uint8)
     for row in range(rows):
         share = np.sqrt(1 - 0.7 * ((2 * row + 1) / rows - 1) ** 2) if oval and not vertical else 1
         count = max(_EM, int(length * share * (1 if row == rows // 2 else rng.uniform(0.6 if vertical else 0.8, 1))))

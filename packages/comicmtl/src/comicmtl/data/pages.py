@@ -28,7 +28,7 @@ def synthetic_panel(rng: np.random.Generator, sources: Sources, shape: Shape) ->
     sheet, box, manga = Sheet.of(picture, panel=1), (0, 0, shape[1], shape[0]), style.kind == "manga"
     if rng.random() < (0.1 if style.kind == "photo" else 0.7):
         letterer = Letterer.random(rng, sources.lettering, rng.uniform(7, 22), manga)
-        letterer.fill_panel(rng, sheet, box, rng.integers(1, 4))
+        letterer.fill_panel(rng, sheet, box, int(rng.integers(1, 4)))
         if rng.random() < 0.15:
             draw_effect(rng, sheet, sources.lettering, box, manga)
         if rng.random() < 0.5:

@@ -23,6 +23,7 @@ class PointedPanel:
         points: int (N, 2), x and y in pixels of the panel.
         ranks: (N,); lower is nearer.
         people: whether each point lies on a person, or None where that is not known.
+        inner: (N,) ranks among the points of one rank, where the data has them.
     """
 
     page: Path
@@ -30,6 +31,7 @@ class PointedPanel:
     points: np.ndarray
     ranks: np.ndarray
     people: tuple[bool | None, ...]
+    inner: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         size = np.subtract(self.box[2:], self.box[:2])

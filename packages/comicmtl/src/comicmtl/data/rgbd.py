@@ -35,17 +35,22 @@ class LabelledPhoto:
     def load(self) -> Picture:
         picture = Picture.unlabelled(read_array(self.image), NOT_TEXT)
         if self.depth:
-            values = _read_labels(self.depth, picture.shape).astype(np.float32)
-            values[values == 0] = np.nan
-            with Image.open(self.depth) as file:
-                span = file.info.get(NEARNESS_KEY)
-            picture.nearness = -np.log(values / 1000) if span is None else (values / 65535 - 1) * float(span)
+            picture.nearness = read_nearness(self.depth, picture.shape)
         if self.classes:
             classes = _read_labels(self.classes, picture.shape)
             if ((classes >= len(CLASSES)) & (classes != IGNORE)).any():
                 raise InputError(f"{self.classes}: class indices must be below {len(CLASSES)}, or {IGNORE}")
             picture.classes = picture.segments = classes.astype(np.uint8)
         return picture
+
+
+def read_nearness(path: Path, shape: tuple[int, int]) -> np.ndarray:
+    """A depth file as log inverse depth, float32 at (height, width), NaN where unknown."""
+    values = _read_labels(path, shape).astype(np.float32)
+    values[values == 0] = np.nan
+    with Image.open(path) as file:
+        span = file.info.get(NEARNESS_KEY)
+    return -np.log(values / 1000) if span is None else (values / 65535 - 1) * float(span)
 
 
 def list_pictures(folder: Path) -> list[Path]:

@@ -33,7 +33,7 @@ def plain_backdrop(rng: np.random.Generator, shape: Shape, white: bool = False) 
     """What artists put behind a close-up: nothing, a wash, a gradient or speed lines."""
     height, width = shape
     if white or rng.random() < 0.3:
-        image = np.full((height, width, 3), 255, np.uint8)
+        image: np.ndarray = np.full((height, width, 3), 255, np.uint8)
     else:
         cells = (rng.integers(1, 6), rng.integers(1, 6), 1)
         colours = rng.uniform(20, 255, 3) + rng.normal(0, rng.uniform(0, 50), cells)

@@ -35,7 +35,7 @@ class Cutout:
 
 
 def pick(rng: np.random.Generator, items: Sequence[T]) -> T:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 class Sources:
@@ -98,7 +98,7 @@ class Sources:
 @lru_cache(512)
 def load_photo(photo: Photo) -> Picture:
     picture = photo.load()
-    if isinstance(photo, CocoPhoto):
+    if isinstance(photo, CocoPhoto) and not photo.depth:
         coarse = nearness_from_masks(picture.resized(picture.shape[0] // 2, picture.shape[1] // 2))
         picture.nearness = cv2.resize(coarse, picture.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     return picture

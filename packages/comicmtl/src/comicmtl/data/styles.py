@@ -69,7 +69,7 @@ class Style:
         if self.outlines:
             size = 2 if self.pen < 1.05 else 3
             edges = cv2.morphologyEx(picture.segments, cv2.MORPH_GRADIENT, np.ones((size, size), np.uint8))
-            stroke = cv2.GaussianBlur(cv2.compare(edges, 0, cv2.CMP_GT), (3, 3), 0.5)
+            stroke = cv2.GaussianBlur((edges > 0) * np.uint8(255), (3, 3), 0.5)
             lines = cv2.addWeighted(lines, 1, stroke, -min(1, 0.35 + self.ink / 40), 0)
         return lines
 

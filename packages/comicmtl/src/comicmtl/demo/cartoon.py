@@ -71,7 +71,9 @@ def _landscape(pen: _Pen, width: int, height: int) -> None:
         pen.polygon([(x - 190, horizon), (x, horizon - 90 - x % 50), (x + 190, horizon)], "#8fa6c4")
     pen.polygon([(-5, horizon), (width + 5, horizon), (width + 5, height + 5), (-5, height + 5)], "#8cc063")
     for x in (width - 55, width - 130):
-        pen.polygon([(x - 6, horizon + 25), (x - 4, horizon - 30), (x + 4, horizon - 30), (x + 6, horizon + 25)], "#75502f")
+        pen.polygon(
+            [(x - 6, horizon + 25), (x - 4, horizon - 30), (x + 4, horizon - 30), (x + 6, horizon + 25)], "#75502f"
+        )
         pen.oval(x, horizon - 52, 30, 38, "#3f8f4f")
 
 

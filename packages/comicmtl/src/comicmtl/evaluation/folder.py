@@ -12,6 +12,7 @@ from ..analysis.layout import Layout
 from ..analysis.page import find_layout
 from ..analysis.predictor import PathLike, Predictor, default_predictor
 from ..data.coco import read_coco
+from ..data.dcm import is_dcm, read_ranks
 from ..data.jsonfile import read_json
 from ..data.points import read_points
 from ..data.rgbd import list_pictures, read_labelled
@@ -20,19 +21,29 @@ from .dense import score_pictures, score_points
 from .layouts import score_layouts
 
 
-def evaluate(data: PathLike, *, rtl: bool | None = None, predictor: Predictor | None = None) -> dict[str, float]:
+def evaluate(
+    data: PathLike,
+    *,
+    rtl: bool | None = None,
+    photos: bool = False,
+    split: str | None = None,
+    predictor: Predictor | None = None,
+) -> dict[str, float]:
     """Scores by name, for each kind of label that `data` holds. docs/comicmtl.md gives the formats.
 
     Args:
         data: a folder with page layouts, ranked points, COCO masks, or pictures with class or depth maps.
         rtl: whether the pages read right to left; by default as each layout says.
+        photos: the pictures are photos, so a model's translator is left out.
+        split: of COCO's annotations or of DCM772; by default the validation split.
         predictor: the networks; by default the shipped ones.
     """
     folder = Path(data)
     pages = _read_layouts(folder)
-    photos: list[Photo] = [*read_coco(folder)] or [*read_labelled(folder)]
+    labelled: list[Photo] = [*read_coco(folder, split or "held out")] or [*read_labelled(folder)]
     points = read_points(folder / "points.json") if (folder / "points.json").is_file() else []
-    if not (pages or photos or points):
+    points += read_ranks(folder, split or "val") if is_dcm(folder) else []
+    if not (pages or labelled or points):
         raise InputError(
             f"{folder}: holds no labels: no gt.json, points.json or annotations/panoptic_*.json, "
             "and no NAME.json, NAME.seg.png or NAME.depth.png beside a picture"
@@ -46,8 +57,8 @@ def evaluate(data: PathLike, *, rtl: bool | None = None, predictor: Predictor | 
             yield find_layout(image, rtl=true.rtl if rtl is None else rtl, predictor=model), true
 
     return (
-        (score_layouts(compared()) if pages else {})
-        | score_pictures((photo.load() for photo in track(photos, "Photos", len(photos))), model)
+        (score_layouts(compared()) if pages and "layout" in model.own_tasks else {})
+        | score_pictures((photo.load() for photo in track(labelled, "Pictures", len(labelled))), model, not photos)
         | score_points(track(points, "Panels", len(points)), model)
     )
 

@@ -16,13 +16,14 @@ class SegmentationLoss(TaskLoss):
         weight: the task's share of the total loss.
         balance: a label's pixels are weighted by their count in the batch to the power of minus this. 0 is the paper.
         smoothing: the weight of a pull toward equal probabilities, which keeps rare classes in play.
+        person: the weight of a further term on person against all else, which `balance` leaves alone.
     """
 
     needs = ("classes",)
 
-    def __init__(self, weight: float = 1.0, balance: float = 0.0, smoothing: float = 0.0) -> None:
+    def __init__(self, weight: float = 1.0, balance: float = 0.0, smoothing: float = 0.0, person: float = 0.0) -> None:
         super().__init__(weight)
-        self.balance, self.smoothing = balance, smoothing
+        self.balance, self.smoothing, self.person = balance, smoothing, person
         allowed = torch.eye(256, len(CLASSES), dtype=torch.bool)
         allowed[[NOT_TEXT, NOT_PERSON], :TEXT] = True
         allowed[NOT_PERSON, PERSON] = False
@@ -43,4 +44,9 @@ class SegmentationLoss(TaskLoss):
             losses = losses - self.smoothing * log_p.mean(1)
         counts = log_p.new_zeros(256).index_add_(0, labels, torch.ones_like(losses))
         weights = (counts + 0.002 * len(labels))[labels] ** -self.balance * (labels != IGNORE)
-        return (losses * weights).sum() / weights.sum().clamp_min(1e-9)
+        loss = (losses * weights).sum() / weights.sum().clamp_min(1e-9)
+        if self.person:
+            known = (labels != IGNORE) & (labels != NOT_TEXT)
+            chance = torch.where(labels == PERSON, log_p[:, PERSON], (1 + 1e-5 - log_p[:, PERSON].exp()).log())
+            loss = loss - self.person * (chance * known).sum() / known.sum().clamp_min(1)
+        return loss

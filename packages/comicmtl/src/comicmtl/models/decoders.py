@@ -23,24 +23,38 @@ class DenseDecoder(Decoder):
         width: channels of the hidden tokens.
         blocks: transformer blocks, which let distant tokens compare themselves.
         dropout: the share of token channels dropped in training.
+        context: also give each token the mean of those that resemble it, which steadies the class of an object.
     """
 
     def __init__(
-        self, outputs: int, tokens: int = 1536, width: int = 128, blocks: int = 0, dropout: float = 0.1
+        self,
+        outputs: int,
+        tokens: int = 1536,
+        width: int = 128,
+        blocks: int = 0,
+        dropout: float = 0.1,
+        context: bool = False,
     ) -> None:
         super().__init__()
-        self.tokens = tokens
+        self.tokens, self.context, inputs = tokens, context, tokens * (2 if context else 1)
         self.drop = nn.Dropout(dropout)
-        self.linear, self.embed = nn.Linear(tokens, outputs), nn.Linear(tokens, width)
-        self.blocks = nn.Sequential(*(Mixer(width, 7, dropout) for _ in range(blocks)), nn.LayerNorm(width))
-        self.head = nn.Sequential(nn.GELU(), nn.Dropout(dropout), nn.Linear(width, outputs))
+        self.linear, self.embed = nn.Linear(inputs, outputs), nn.Linear(inputs, width)
+        self.blocks = nn.Sequential(*(Mixer(width, 7) for _ in range(blocks)), nn.LayerNorm(width))
+        self.head = nn.Sequential(nn.GELU(), nn.Linear(width, outputs))
         self.enlarge = GuidedUpsampler(DETAIL[1], DETAIL[2], width)
         nn.init.zeros_(self.linear.weight)
 
     def forward(self, features: list[Tensor]) -> Tensor:
-        tokens = self.drop(features[-1][:, -self.tokens :].permute(0, 2, 3, 1))
+        tokens = features[-1][:, -self.tokens :].permute(0, 2, 3, 1)
+        if self.context:
+            flat = tokens.flatten(1, 2)[:, None]
+            keys = F.normalize(flat - flat.mean(2, keepdim=True), dim=-1)
+            tokens = torch.cat(
+                [tokens, F.scaled_dot_product_attention(keys, keys, flat, scale=8).reshape_as(tokens)], -1
+            )
+        tokens = self.drop(tokens)
         hidden = self.blocks(self.embed(tokens))
-        values = self.linear(tokens) * (32 / self.tokens) ** 0.5 + self.head(hidden)
+        values = self.linear(tokens) * (32 / tokens.shape[-1]) ** 0.5 + self.head(hidden)
         return self.enlarge(values, hidden, features[1], features[2])
 
 

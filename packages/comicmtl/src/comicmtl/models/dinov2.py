@@ -49,7 +49,7 @@ class Dinov2(nn.Module):
 
         `pixels` is (B, 3, H, W), normalised as for ImageNet, with sides that are multiples of the patch size.
         """
-        grid = F.conv2d(pixels, *self.projection, stride=self.patch)
+        grid = F.conv2d(pixels, self.projection[0], self.projection[1], stride=self.patch)
         batch, _, height, width = grid.shape
         side = round((self.positions.shape[1] - 1) ** 0.5)
         positions = self.positions[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from .._core.weights import freeze_pretrained
 from .dinov2 import Dinov2
-from .layers import Residual, conv
+from .layers import Residual, conv, normalised
 from .network import Encoder
 
 DETAIL = (24, 48, 80, 128)
@@ -40,11 +40,9 @@ class DinoEncoder(Encoder):
                 nn.Sequential(nn.ReLU(), conv(DETAIL[2], DETAIL[3], 4, 2)),
             ]
         )
-        self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1), persistent=False)
-        self.register_buffer("spread", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1), persistent=False)
 
     def forward(self, image: Tensor) -> list[Tensor]:
-        pixels = (image - self.get_buffer("mean")) / self.get_buffer("spread")
+        pixels = normalised(image)
         size = [side // self.multiple * self.backbone.patch for side in image.shape[-2:]]
         layers = self.backbone(F.interpolate(pixels, size, mode="bilinear"), self.layers)
         maps = [pixels / 2]

@@ -1,7 +1,9 @@
-"""Depth and segmentation models from Hugging Face, made to answer as our decoders do."""
+"""Models from Hugging Face. Those for depth and segmentation are made to answer as our decoders do."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -10,23 +12,16 @@ from PIL import Image
 from torch import Tensor
 
 from .._core.errors import InputError
-from ..classes import CLASSES, INDEX
+from ..classes import CLASSES, class_named
 
 _METRIC_MODELS = ("zoedepth", "glpn", "depth_pro")
-_SYNONYMS = {
-    "aeroplane": "airplane", "motorbike": "motorcycle", "minibike": "motorcycle", "sofa": "couch", "rider": "person",
-    "tvmonitor": "tv", "television receiver": "tv", "pottedplant": "potted plant", "diningtable": "dining table",
-    "sidewalk": "pavement-merged", "earth": "dirt-merged", "vegetation": "tree-merged", "windowpane": "window-other",
-}  # fmt: skip
-_BY_NAME = (
-    {name.removesuffix("-merged").removesuffix("-other").removesuffix("-stuff"): index for name, index in INDEX.items()}
-    | {synonym: INDEX[name] for synonym, name in _SYNONYMS.items()}
-    | INDEX
-)
 
 
 class HubDepth:
-    """Any `AutoModelForDepthEstimation`, such as Depth Anything. Called on a picture, gives log inverse depth (1, h, w)."""
+    """Any `AutoModelForDepthEstimation`, such as Depth Anything.
+
+    Called on a picture, gives log inverse depth (1, h, w).
+    """
 
     def __init__(self, source: str, device: torch.device) -> None:
         self.processor, self.model = _load(source, "depth", [transformers.AutoModelForDepthEstimation], device)
@@ -55,8 +50,8 @@ class HubSegmentation:
     def __init__(self, source: str, device: torch.device) -> None:
         kinds = [transformers.AutoModelForUniversalSegmentation, transformers.AutoModelForSemanticSegmentation]
         self.processor, self.model = _load(source, "segmentation", kinds, device)
-        names = [str(name).lower().split(",")[0].strip() for _, name in sorted(self.model.config.id2label.items())]
-        self.classes = torch.tensor([_BY_NAME.get(name, len(CLASSES)) for name in names])
+        names = [str(name) for _, name in sorted(self.model.config.id2label.items())]
+        self.classes = torch.tensor([len(CLASSES) if index is None else index for index in map(class_named, names)])
         if (self.classes == len(CLASSES)).all():
             raise InputError(
                 f"{source}: none of its classes ({', '.join(names[:3])}, ...) has the name of a COCO class"
@@ -77,14 +72,30 @@ def _working_size(image: Image.Image) -> tuple[int, int]:
     return max(2, round(image.height * shrink)), max(2, round(image.width * shrink))
 
 
+def load_pretrained(source: str, kind: str) -> Any:
+    """The model at a Hugging Face id or folder, which must be of the `transformers` class named `kind`."""
+    wanted = getattr(transformers, kind)
+    with _loading(source):
+        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        if isinstance(config, wanted.config_class):
+            return wanted.from_pretrained(source)
+    raise InputError(f"{source}: is a {config.model_type} model, but a {wanted.config_class.model_type} is needed")
+
+
 def _load(source: str, task: str, kinds: list[Any], device: torch.device) -> tuple[Any, Any]:
-    try:
+    with _loading(source):
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
         kind = next((kind for kind in kinds if type(config) in kind._model_mapping), None)
         if kind is not None:
             processor = transformers.AutoImageProcessor.from_pretrained(source, trust_remote_code=False)
             return processor, kind.from_pretrained(source, trust_remote_code=False).to(device).eval()
+    raise InputError(f"{source}: a {config.model_type} model does not predict {task}")
+
+
+@contextmanager
+def _loading(source: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{source}: not a Hugging Face model or folder that can be loaded: {cause}") from error
-    raise InputError(f"{source}: a {config.model_type} model does not predict {task}")

@@ -1,10 +1,16 @@
-"""Small blocks of the default encoder and decoders. None of them holds batch statistics."""
+"""Small blocks of the encoders and decoders. None of them holds batch statistics."""
 
 from __future__ import annotations
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+
+def normalised(image: Tensor) -> Tensor:
+    """RGB (B, 3, H, W) in [0, 1], as networks pretrained on ImageNet take it."""
+    mean, spread = image.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    return (image - mean) / spread
 
 
 def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1, gain: float = 1) -> nn.Conv2d:

@@ -88,7 +88,7 @@ class ComicDataModule(DataModule):
         self.val_set = self.test_set = self.predict_set = PhotoSet(held, self.panel_sizes[0])
         if stage != "fit":
             return
-        coco, labelled = read_coco(self.coco), [photo for photo in labelled if photo not in held]
+        coco, labelled = read_coco(self.coco, "training"), [photo for photo in labelled if photo not in held]
         if not coco and not labelled:
             places = ", ".join(str(folder) for folder in (self.coco, *self.labelled))
             raise InputError(f"no labelled photos in {places}; name the data's folder with --data.root")

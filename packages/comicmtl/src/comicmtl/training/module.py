@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-import torch
 from torch import Tensor, nn
 
 from .._core.errors import InputError
@@ -14,6 +13,7 @@ from .._core.training import TrainingModule
 from ..losses.base import Batch, TaskLoss
 from ..models import MultitaskNetwork
 from ..weights import DEFAULT_WEIGHTS
+from .batches import pixels
 from .muon import MuonAdamW
 
 
@@ -35,7 +35,8 @@ class MultitaskModule(TrainingModule):
         sample_every: steps between pictures in TensorBoard; 0 logs none.
     """
 
-    shipped_weights = DEFAULT_WEIGHTS
+    shipped_weights: ClassVar[Path | None] = DEFAULT_WEIGHTS
+    betas = (0.9, 0.98)
 
     def __init__(
         self,
@@ -71,12 +72,12 @@ class MultitaskModule(TrainingModule):
         self.validation_step(batch, batch_idx)
 
     def predict_step(self, batch: Mapping[str, Batch], batch_idx: int) -> dict[str, dict[str, Tensor]]:
-        return {name: self.averaged(_pixels(group)) for name, group in batch.items()}
+        return {name: self.averaged(pixels(group)) for name, group in batch.items()}
 
     def sample_pictures(self, batch: Mapping[str, Batch]) -> dict[str, Tensor]:
         pictures = {}
         for name, group in batch.items():
-            pictures[name] = _pixels(group)[:4]
+            pictures[name] = pixels(group)[:4]
             for task, prediction in self.averaged(pictures[name]).items():
                 shown = prediction[:, [0, -1, -1]] if task == "segmentation" else prediction[:, :3]
                 pictures[f"{name}/{task}"] = shown.sigmoid() if shown.shape[1] != 2 else shown[:, :1].sigmoid()
@@ -86,19 +87,19 @@ class MultitaskModule(TrainingModule):
         vectors: list[Tensor] = []
         plain: list[Tensor] = []
         hidden: list[Tensor] = []
-        for name, parameter in self.network.named_parameters():
+        for name, parameter in self.named_parameters():
             if parameter.requires_grad:
                 matrix = parameter.ndim > 1 and name.endswith("weight")
-                wide = matrix and min(parameter.shape[:2]) >= 16 and name.startswith(self.muon)
+                wide = matrix and min(parameter.shape[:2]) >= 16 and name.removeprefix("network.").startswith(self.muon)
                 (hidden if wide else plain if matrix else vectors).append(parameter)
-        groups = [{"params": vectors, "weight_decay": 0.0}, {"params": plain}, {"params": hidden, "orthogonal": True}]
-        optimizer = MuonAdamW(groups, self.lr, betas=(0.9, 0.98), weight_decay=self.weight_decay)
+        groups: list[dict[str, Any]] = [
+            {"params": vectors, "weight_decay": 0.0},
+            {"params": plain},
+            {"params": hidden, "orthogonal": True},
+        ]
+        optimizer = MuonAdamW(groups, self.lr, betas=self.betas, weight_decay=self.weight_decay)
         return {"optimizer": optimizer, "lr_scheduler": self.warmup_cosine(optimizer, self.warmup_steps)}
 
     def _terms(self, network: nn.Module, group: Batch) -> dict[str, Tensor]:
         tasks = [task for task, loss in self.tasks.items() if all(label in group for label in loss.needs)]
-        return {task: self.tasks[task](output, group) for task, output in network(_pixels(group), tasks).items()}
-
-
-def _pixels(group: Batch) -> Tensor:
-    return group["image"].permute(0, 3, 1, 2) / 255
+        return {task: self.tasks[task](output, group) for task, output in network(pixels(group), tasks).items()}

@@ -1,4 +1,4 @@
-"""The weights that ship with the library. docs/comicmtl-model.md is their model card."""
+"""The weights that ship with the library. docs/comicmtl-model-card.md is their model card."""
 
 from pathlib import Path
 

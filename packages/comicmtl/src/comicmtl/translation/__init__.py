@@ -1,0 +1,1 @@
+"""Turn comics into photos with a trained translator."""
