@@ -23,19 +23,6 @@ class Region:
     def from_box(cls, x0: float, y0: float, x1: float, y1: float) -> Region:
         return cls(np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float))
 
-    @classmethod
-    def from_mask(cls, mask: np.ndarray, scale: tuple[float, float], tolerance: float) -> Region:
-        """The outline of a bool mask, or the convex hull of one in several parts, times `scale` (x, y)."""
-        # Contours run through pixel centres. On a doubled mask that is a quarter of a pixel from the true edge.
-        doubled = cv2.resize(mask.view(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
-        parts, _ = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        largest = max(map(cv2.contourArea, parts))
-        parts = [part for part in parts if cv2.contourArea(part) >= 0.05 * largest]
-        outline = parts[0] if len(parts) == 1 else cv2.convexHull(np.concatenate(parts))
-        corners = cv2.approxPolyDP(outline, 2 * tolerance, True)[:, 0]
-        corners = corners if len(corners) > 2 else outline[:, 0]
-        return cls((corners + 1) // 2 * np.array(scale))
-
     @property
     def box_xyxy(self) -> tuple[float, float, float, float]:
         (x0, y0), (x1, y1) = self.polygon.min(0).tolist(), self.polygon.max(0).tolist()

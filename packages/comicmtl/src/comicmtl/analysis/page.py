@@ -13,6 +13,7 @@ from ..classes import IGNORE, TEXT
 from .layout import Layout, Region
 from .masks import bounds
 from .order import reading_order
+from .outlines import trace
 from .predictor import PAGE_CELLS, PANEL_CELLS, Prediction, Predictor, default_predictor
 from .regions import find_panels, find_text
 from .strips import sections
@@ -109,7 +110,7 @@ def read_layout(prediction: Prediction, size: tuple[int, int], rtl: bool, single
     maps = prediction.layout()
     scale = size[0] / maps.panel.shape[1], size[1] / maps.panel.shape[0]
     labels, doubt = (np.zeros(1, int), 0.0) if single_panel else find_panels(maps)
-    panels = _regions(labels, scale, 0.9) or [Region.from_box(0, 0, *size)]
+    panels = _regions(labels, scale, ruled=True) or [Region.from_box(0, 0, *size)]
     panels = [panels[index] for index in reading_order(panels, size, rtl)]
 
     def place(balloon: Region) -> tuple[int, float]:
@@ -117,15 +118,17 @@ def read_layout(prediction: Prediction, size: tuple[int, int], rtl: bool, single
         depths = [cv2.pointPolygonTest(panel.polygon.astype(np.float32), (x, y), True) for panel in panels]
         return int(np.argmax(depths)), balloon.box_xyxy[1] + 0.3 * (-x if rtl else x)
 
-    return Layout(size, panels, sorted(_regions(find_text(maps), scale, 0.5), key=place), rtl, doubt <= MAX_DOUBT)
+    return Layout(
+        size, panels, sorted(_regions(find_text(maps), scale, ruled=False), key=place), rtl, doubt <= MAX_DOUBT
+    )
 
 
-def _regions(labels: np.ndarray, scale: tuple[float, float], tolerance: float) -> list[Region]:
+def _regions(labels: np.ndarray, scale: tuple[float, float], ruled: bool) -> list[Region]:
     regions = []
     for value in np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1:
         rows, columns = bounds(mask := labels == value)
-        region = Region.from_mask(np.ascontiguousarray(mask[rows, columns]), scale, tolerance)
-        regions.append(region.moved(columns.start * scale[0], rows.start * scale[1]))
+        outline = trace(np.ascontiguousarray(mask[rows, columns]), ruled)
+        regions.append(Region((outline + np.array([columns.start, rows.start])) * np.array(scale)))
     return regions
 
 

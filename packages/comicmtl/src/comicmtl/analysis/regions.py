@@ -106,7 +106,11 @@ def _merge_unparted(labels: np.ndarray, maps: LayoutMaps) -> Panels:
         lengths = overlaps(filled[border], other[border])
         gaps = np.zeros(lengths.shape)
         np.add.at(gaps, (filled[border], other[border]), (weakness * (labels > 0))[border])
-        share = gaps / (lengths + 8)
+        # A part that is mostly lettering is more often a caption of its neighbour than a panel.
+        wordy = (np.bincount(labels.ravel(), maps.text.ravel()) / np.maximum(sizes[: labels.max() + 1], 1) - 0.25).clip(
+            0
+        )
+        share = gaps / (lengths + 8) * (1 + 4 * np.maximum.outer(wordy[: len(gaps)], wordy[: gaps.shape[1]]))
         if share.max() < 0.35:
             return Panels(labels, float(gaps.sum() / max(lengths.sum(), 1)))
         kept, joined = np.unravel_index(share.argmax(), share.shape)

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from ..analysis.layout import Layout
-from ..analysis.masks import bounds, components, dilate, grow, nearest, overlaps
+from ..analysis.masks import bounds, components, dilate, nearest, overlaps
 
 Colour = tuple[int, ...]
 _WORKING_PIXELS = 800_000
@@ -49,7 +49,9 @@ def cut_page(image: Image.Image, layout: Layout) -> Cut:
         return Cut([Piece(image)], paper)
 
     drawn = ~cv2.inRange(pixels, np.subtract(paper, _DRAWN), np.add(paper, _DRAWN)).astype(bool)
-    claimed = _claim(panels, drawn, [region.paint(np.zeros_like(panels, np.uint8), 1, scale) for region in layout.text])
+    balloons = [region.paint(np.zeros_like(panels, np.uint8), 1, scale).view(bool) for region in layout.text]
+    claimed = _claim(panels, drawn, [balloon for balloon in balloons if balloon.any()])
+    lettered = dilate(np.any([np.zeros_like(drawn), *balloons], 0), 3)
     owners, areas = nearest(claimed), [np.count_nonzero(shape) for shape in shapes]
     pieces = []
     for value, shape in enumerate(shapes, 1):
@@ -60,7 +62,9 @@ def cut_page(image: Image.Image, layout: Layout) -> Cut:
         content = (claimed == value) | (shape & shown[owners]) if shown.sum() > 1 else claimed == value
         if (inked := content & drawn).any():
             window = bounds(dilate(inked, 2))
-            pieces.append(Piece(_lift(image, window, shown[owners[window]], scale, paper)))
+            # Two panels that share one ruled line both show it.
+            mask = shown[owners[window]] | (dilate(shape[window], 2) & ~lettered[window])
+            pieces.append(Piece(_lift(image, window, mask, scale, paper)))
     return Cut(pieces or [Piece(image)], paper)
 
 
@@ -75,12 +79,9 @@ def _paper(pixels: np.ndarray, panels: np.ndarray) -> Colour:
 
 def _claim(panels: np.ndarray, drawn: np.ndarray, balloons: list[np.ndarray]) -> np.ndarray:
     """Number every pixel of a panel, and all that is drawn outside the panels, by the panel that will show it."""
-    # Predicted borders are a few pixels off, so the rim is given out again by following the ink from inside.
-    kernel = np.ones((7, 7), np.uint8)
-    inner = np.where(cv2.erode(panels, kernel) == cv2.dilate(panels, kernel), panels, 0)
-    claimed = grow(inner, drawn, 8)
-    claimed = np.where(claimed == 0, panels, claimed)
-    closest = nearest(claimed)
+    closest = nearest(panels)
+    # Predicted borders are a few pixels off, so ink just outside one is its frame.
+    claimed = np.where(drawn & dilate(panels > 0, 5), closest, panels)
 
     # What is left is titles, page numbers and limbs that reach far out. Each goes whole, unless it spans panels.
     loose = components(drawn & (claimed == 0), 3) > 0
@@ -90,7 +91,7 @@ def _claim(panels: np.ndarray, drawn: np.ndarray, balloons: list[np.ndarray]) ->
     agreed = np.where(votes.max(1) > 0.7 * votes.sum(1), votes.argmax(1), 0).astype(np.uint16)[groups]
     claimed = np.where(groups == 0, claimed, np.where(agreed > 0, agreed, closest))
 
-    _give_balloons(claimed, panels, closest, [balloon.view(bool) for balloon in balloons if balloon.any()])
+    _give_balloons(claimed, panels, closest, balloons)
     return claimed
 
 
