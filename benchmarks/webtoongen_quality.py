@@ -1,10 +1,10 @@
-"""The quality table of docs/webtoongen-model.md.
+"""The quality table of docs/webtoongen-model-card.md.
 
     webtoongen prepare DATA/emoji DATA/storybook -o store
     python benchmarks/webtoongen_quality.py store [--weights FILE] [--limit N] [--rows trained reworded ...]
 
 For the paper's recipe, give the store that was prepared with `--encoder bert`. The first run judges every real
-picture, which takes about half an hour on one CPU core; later runs reuse those features.
+picture, which takes about a quarter of an hour on one CPU core; later runs reuse those features.
 """
 
 import argparse
@@ -17,9 +17,9 @@ import numpy as np
 from webtoongen import Artist, metrics
 from webtoongen.data.store import Store
 from webtoongen.evaluation.judge import Judge
-from webtoongen.evaluation.scores import Prompts, choose_prompts, frechet, score
+from webtoongen.evaluation.scores import Prompts, choose_prompts, draw_prompts, frechet, score
 
-ROWS = ("held-out", "trained", "reworded", "held-out-concepts", "held-out-stories", "trained-stories")
+ROWS = ("trained", "reworded", "held-out-concepts", "held-out-stories", "trained-stories")
 REWORDED = Path(__file__).with_name("webtoongen_reworded.jsonl")
 
 
@@ -35,44 +35,40 @@ def reworded(store: Store, artist: Artist, pictures: np.ndarray, language: str) 
     return Prompts(texts, artist.encoder(texts), np.array(chosen))
 
 
-def prompt_sets(store: Store, artist: Artist, row: str, limit: int) -> Iterator[tuple[str, Prompts]]:
+def prompt_sets(store: Store, artist: Artist, row: str, args: argparse.Namespace) -> Iterator[tuple[str, Prompts]]:
     pictures = np.array(store.picture_range("held-out" if row.startswith("held-out") else "train"))
-    story = store.pictures["style"][pictures] == store.styles.index("storybook")
-    if row != "held-out":
-        pictures = pictures[story if row.endswith("stories") else ~story]
-    # Only English describes every story picture.
-    for language in ["en"] if row == "held-out" or row.endswith("stories") else store.languages:
+    stories = row.endswith("stories")  # only English describes every story picture
+    styles = [store.styles.index(style) for style in (["storybook"] if stories else args.styles)]
+    pictures = pictures[np.isin(store.pictures["style"][pictures], styles)]
+    for language in ["en"] if stories else args.languages:
         if row == "reworded":
             yield language, reworded(store, artist, pictures, language)
         else:
-            yield language, choose_prompts(store, artist, pictures, language, limit)
+            yield language, choose_prompts(store, artist, pictures, language, args.limit)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("store", type=Path)
     parser.add_argument("--weights", type=Path)
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
-    parser.add_argument("--limit", type=int, default=1809, help="prompts a row; the default is one a trained concept")
-    parser.add_argument("--variation", type=float, default=1.0)
-    parser.add_argument("--judge-weights", type=Path, help="a local copy of DINOv2-small")
+    parser.add_argument("--rows", nargs="*", choices=ROWS, default=ROWS)
+    parser.add_argument("--styles", nargs="+", default=["noto", "twemoji", "fluent3d"], help="of the emoji rows")
+    parser.add_argument("--languages", nargs="+", default=["en", "ko", "ja", "zh"])
+    parser.add_argument("--limit", type=int, default=2000, help="prompts a row, from each concept in turn")
     args = parser.parse_args()
     store, artist = Store(args.store), Artist(args.weights)
-    judge = Judge(store, metrics.load_extractor("dinov2", args.judge_weights), artist.device)
+    judge = Judge(store, metrics.load_extractor("dinov2"), artist.device)
 
-    held_out, trained = np.array(store.picture_range("held-out")), len(store.picture_range("train"))
-    real = judge.real(held_out)
-    floor = frechet(judge, judge.real(np.random.default_rng(0).choice(trained, len(real), replace=False)), real)
-    apart = judge.neighbours(real, held_out).training_distance.mean()
-    print(f"Real held-out pictures: Fréchet distance {floor:.0f} to as many training pictures; nearest at {apart:.3f}")
+    held_out = choose_prompts(store, artist, np.array(store.picture_range("held-out")), "en", len(store.pictures))
+    distance = frechet(judge, judge.features(draw_prompts(store, artist, held_out)), judge.real(held_out.pictures))
+    print(
+        f"Fréchet distance to all {len(held_out.texts)} held-out pictures, from their English captions: {distance:.0f}"
+    )
     print("| prompts | language | pictures | Fréchet | top 10 | chance | nearest training | variety |")
     print("| --- " * 8 + "|")
     for row in args.rows:
-        for language, prompts in prompt_sets(store, artist, row, args.limit):
-            s = score(artist, judge, prompts, variation=args.variation)
-            distance = "" if s.frechet is None else f"{s.frechet:.0f}"
-            cells = f"{distance} | {s.top10:.1%} | {s.chance:.1%} | {s.nearest_training:.3f} | {s.variety:.3f}"
-            print(f"| {row} | {language} | {s.pictures} | {cells} |", flush=True)
+        for language, prompts in prompt_sets(store, artist, row, args):
+            print(f"| {' | '.join((row, language, *score(artist, judge, prompts).cells()))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,10 @@ def step(folder: str, precision: str | None = None) -> None:
         d_adam.step()
         drawn = d.features(fake)
         g_adam.zero_grad()
-        (loss(d.judge(drawn, *text), 1) + 100 * F.mse_loss(drawn.mean(0), features.detach().mean(0))).backward()
+        matching = sum(
+            F.mse_loss(a.mean(0), b.detach().mean(0)) for a, b in zip(drawn[1:-1], features[1:-1], strict=True)
+        )
+        (loss(d.judge(drawn, *text), 1) + 25 * matching).backward()
         g_adam.step()
         times.append(time.perf_counter() - start)
     plain = median(times[WARM:])

@@ -45,7 +45,7 @@ def test_tiles_leave_no_seam():
     torch.manual_seed(0)
     network, cpu = CartoonGenerator(4, 2).eval(), torch.device("cpu")
     image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (203, 301, 3), np.uint8))
-    whole, tiled = (np.asarray(Cartoonizer(network, cpu, tile)(image), int) for tile in (1024, 128))
+    whole, tiled = (np.asarray(Cartoonizer(network, cpu, tile=tile)(image), int) for tile in (1024, 128))
     error = np.abs(whole - tiled).mean(2)
     assert error.mean() < 5 and max(error[126:130].mean(), error[:, 126:130].mean()) < 1.3 * error.mean()
 
@@ -56,7 +56,7 @@ def test_any_picture_keeps_its_size_and_name(tmp_path):
     sizes = {"dot": ("RGB", (1, 1)), "grey": ("L", (33, 18)), "clear": ("RGBA", (5, 70))}
     for name, (mode, size) in sizes.items():
         Image.new(mode, size).save(folder / f"{name}.png")
-    main(["cartoonize", str(folder), "-o", str(tmp_path / "out"), "--style", str(style)])
+    main(["cartoonize", str(folder), "-o", str(tmp_path / "out"), "--style", str(style), "--detail", "10"])
     assert {f.stem: Image.open(f).size for f in (tmp_path / "out").iterdir()} == {n: s for n, (_, s) in sizes.items()}
 
 

@@ -103,6 +103,7 @@ def cartoonize(
     *,
     output: Path,
     style: Annotated[str, Option(metavar="NAME|FILE")] = "storybook",
+    detail: Annotated[int, Option(metavar="PX")] = 720,
     device: str = "auto",
     overwrite: bool = False,
 ) -> None:
@@ -112,6 +113,7 @@ def cartoonize(
         inputs: Pictures, folders of them, or books.
         output: A folder, a .cbz, .pdf or .epub, or for one input a picture.
         style: The shipped style, a published CartoonGAN .pth file, or weights from `fit --config cartoon`.
+        detail: Draw at this short side at most, then enlarge to the input's size. Less is bolder; 0 is full size.
         device: auto, cpu, cuda, cuda:N or mps.
         overwrite: Replace an existing output.
     """

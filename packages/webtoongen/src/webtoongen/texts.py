@@ -1,6 +1,7 @@
 """Text as people type and save it."""
 
 import codecs
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +10,19 @@ from typing import TextIO
 
 from ._core.errors import InputError
 
+SURROGATE = re.compile("[\ud800-\udfff]")
+"""What Python makes of a command line in another encoding than the locale's, or of half an escape in JSON."""
+
+
+def quoted(text: str) -> str:
+    """The start of a text, for a one-line message."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")
+
 
 def clean(text: str) -> str:
     """Compose Hangul and accents (NFC), and collapse white space. BERT reads decomposed Hangul as ``[UNK]``."""
+    if SURROGATE.search(text):
+        raise InputError(f"{quoted(text)} is not valid UTF-8")
     return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "").split())
 
 

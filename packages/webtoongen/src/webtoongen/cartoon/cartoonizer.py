@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torch import Tensor
 
 from .._core import books
@@ -28,11 +28,14 @@ class Cartoonizer:
     """Call it with a PIL image for an RGB image of the same size. Build one with `load`.
 
     Attributes:
+        detail: A picture with a longer short side is drawn at this one and enlarged again, since a style's lines have
+            a fixed width in pixels and would be lost in a camera's photo. 0 draws at full size.
         tile: A picture of more than ``tile`` x ``tile`` pixels is done in tiles of this side, a multiple of 16.
     """
 
     network: CartoonGenerator
     device: torch.device
+    detail: int = 720
     tile: int = 1024
 
     @classmethod
@@ -45,10 +48,15 @@ class Cartoonizer:
         return cls(network.to(memory_format=memory_format(place)), place)
 
     def __call__(self, image: Image.Image) -> Image.Image:
-        pixels = np.asarray(books.normalise(image).convert("RGB"))
+        image = small = books.normalise(image).convert("RGB")
+        if 0 < self.detail < min(image.size):
+            small = ImageOps.cover(image, (self.detail, self.detail), Image.Resampling.LANCZOS)
+        return Image.fromarray(self._draw(np.asarray(small))).resize(image.size, Image.Resampling.LANCZOS)
+
+    def _draw(self, pixels: np.ndarray) -> np.ndarray:
         height, width = pixels.shape[:2]
         if height * width <= self.tile**2:
-            return Image.fromarray(self._run(pixels))
+            return self._run(pixels)
         moments: list[Moments] = []
         if not self.network.light:
             self._run(self._mosaic(pixels), moments)
@@ -57,7 +65,7 @@ class Cartoonizer:
             y, x = min(top, halo), min(left, halo)
             drawn = self._run(pixels[top - y : top + self.tile + halo, left - x : left + self.tile + halo], moments)
             result[top : top + self.tile, left : left + self.tile] = drawn[y : y + self.tile, x : x + self.tile]
-        return Image.fromarray(result)
+        return result
 
     def _mosaic(self, pixels: np.ndarray) -> np.ndarray:
         """Patches from all over the picture, side by side. A reduced copy would have the statistics of finer detail."""
@@ -81,10 +89,13 @@ def cartoonize(
     output: PathLike,
     *,
     style: PathLike = "storybook",
+    detail: int = 720,
     device: str = "auto",
     overwrite: bool = False,
 ) -> int:
     """Cartoonise pictures, folders or books into a picture, a folder or a book. Returns how many were written."""
     check_output(output, inputs=[style], overwrite=True, folder=Path(output).is_dir())
-    restyle = Cartoonizer.load(style, device)
+    if detail < 0:
+        raise InputError(f"the detail must be at least 0, not {detail}")
+    restyle = replace(Cartoonizer.load(style, device), detail=detail)
     return books.convert(inputs, output, lambda page: restyle(page.image), overwrite=overwrite, workers=1).pages_written

@@ -16,7 +16,7 @@ from ..models import Requests
 from .judge import Judge
 
 MIN_FOR_FRECHET = 50
-REDRAWN = 64
+REDRAWN = 32
 
 
 class Prompts(NamedTuple):

@@ -1,7 +1,7 @@
 """The paper's text-conditioned DCGAN (section 3.2, figure 3)."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import log2
 
 import torch
@@ -76,6 +76,9 @@ class DCGANDiscriminator(Network):
     """Blocks of convolution, batch norm and leaky ReLU that each halve the side, and then the text.
 
     It gives logits; the paper's sigmoid is in the loss, where it is safe in 16 bits.
+
+    Departure: as in the original DCGAN, the outermost blocks have no batch norm. With it the discriminator is blind to
+    a batch's colour and contrast, and the generator collapses into one grey texture.
     """
 
     def __init__(
@@ -86,7 +89,7 @@ class DCGANDiscriminator(Network):
         blocks = [
             nn.Sequential(
                 Halving(before, after, last=index == len(widths) - 2),
-                nn.BatchNorm2d(after),
+                nn.BatchNorm2d(after) if 0 < index < len(widths) - 2 else nn.Identity(),
                 nn.LeakyReLU(0.2, inplace=True),
             )
             for index, (before, after) in enumerate(pairwise(widths))
@@ -97,13 +100,13 @@ class DCGANDiscriminator(Network):
         self.head = nn.Sequential(nn.Linear(top + self.condition.width, top), nn.LeakyReLU(0.2), nn.Linear(top, 1))
         self.blocks.apply(_initialise)
 
-    def features(self, images: Tensor) -> Tensor:
-        """``(n, 3, size, size)`` in -1..1 to ``(n, 8 * width)``. They do not depend on the text."""
-        return self.blocks(images).flatten(1)
+    def features(self, images: Tensor) -> list[Tensor]:
+        """Each block's output for ``(n, 3, size, size)`` in -1..1. They do not depend on the text."""
+        return list(accumulate(self.blocks, lambda features, block: block(features), initial=images))[1:]
 
-    def judge(self, features: Tensor, vectors: Tensor, styles: Tensor) -> Tensor:
+    def judge(self, features: Sequence[Tensor], vectors: Tensor, styles: Tensor) -> Tensor:
         """``(n,)`` logits that the picture is real and the text is its own."""
-        return self.head(torch.cat([features, self.condition(vectors, styles)], 1))[:, 0]
+        return self.head(torch.cat([features[-1].flatten(1), self.condition(vectors, styles)], 1))[:, 0]
 
     def forward(self, images: Tensor, vectors: Tensor, styles: Tensor) -> Tensor:
         """D(x, φ(t)), before the sigmoid."""

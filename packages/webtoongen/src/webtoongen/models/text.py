@@ -1,6 +1,5 @@
 """Frozen multilingual sentence encoders."""
 
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,15 +13,10 @@ from torch import Tensor
 
 from .._core.errors import InputError
 from .._core.hardware import autocast
-from ..texts import clean
+from ..texts import clean, quoted
 from .encoders import KNOWN, EncoderSpec
 
 HUB_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
-
-
-def quoted(text: str) -> str:
-    """The start of a text, for a one-line message."""
-    return repr(text if len(text) <= 40 else text[:40] + "…")
 
 
 def locate(name: str) -> Path:
@@ -78,9 +72,6 @@ class TextEncoder:
         texts = [clean(text) for text in texts]
         if not all(texts):
             raise InputError(f"text {texts.index('') + 1} is empty")
-        for text in texts:
-            if re.search("[\ud800-\udfff]", text):  # what Python makes of bytes in another encoding than the locale's
-                raise InputError(f"{quoted(text)} is not valid UTF-8")
         limit = min(self.tokenizer.model_max_length, self.model.config.max_position_embeddings)
         rows = self.tokenizer(texts, truncation=False, split_special_tokens=True, verbose=False)["input_ids"]
         for text, row in zip(texts, rows, strict=True):

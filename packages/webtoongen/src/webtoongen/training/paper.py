@@ -15,6 +15,9 @@ from ..models.base import to_float
 from ..models.dcgan import DCGANDiscriminator, DCGANGenerator
 from .text_to_image import TextToImageModule
 
+MATCHED = slice(1, -1)
+"""The blocks whose batch means are matched. They keep their places, so a batch of like pictures stands out."""
+
 
 class PaperModule(TextToImageModule):
     """Equation 1, with its min and max the right way round: the discriminator maximises it.
@@ -49,7 +52,7 @@ class PaperModule(TextToImageModule):
             list(store.encoder), store.styles, store.size, store.width, noise, projection, width, dropout
         )
         self.discriminator = DCGANDiscriminator(len(store.styles), store.size, store.width, projection, width)
-        self._real_mean = torch.empty(0)
+        self._real_mean = list[Tensor]()
 
     def generate(self, batch: Batch) -> Tensor:
         if len(batch.vectors) < 2 or not len(batch.wrong_vectors):
@@ -60,7 +63,7 @@ class PaperModule(TextToImageModule):
     def discriminator_losses(self, batch: Batch, generated: Tensor) -> Mapping[str, Tensor]:
         # The text enters after the last block, so one pass over the real pictures serves three terms.
         judge, real = self.discriminator.judge, self.discriminator.features(to_float(batch.pixels))
-        self._real_mean = real.detach().float().mean(0)
+        self._real_mean = [maps.detach().mean(0).float() for maps in real[MATCHED]]
         mismatched = F.softplus(judge(real, batch.wrong_vectors, batch.styles).float())
         return {
             "real": real_loss(judge(real, batch.vectors, batch.styles), label=self.real_label),
@@ -70,8 +73,9 @@ class PaperModule(TextToImageModule):
 
     def generator_losses(self, batch: Batch, generated: Tensor) -> Mapping[str, Tensor]:
         features = self.discriminator.features(generated)
+        means = [maps.mean(0).float() for maps in features[MATCHED]]
         return {
             # Departure: -log D in place of log(1 - D), whose gradient vanishes while the discriminator is winning.
             "adversarial": generator_loss(self.discriminator.judge(features, batch.vectors, batch.styles)),
-            "feature_matching": F.mse_loss(features.float().mean(0), self._real_mean),
+            "feature_matching": torch.stack(list(map(F.mse_loss, means, self._real_mean))).mean(),
         }
