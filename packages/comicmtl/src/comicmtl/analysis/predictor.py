@@ -132,6 +132,8 @@ class Predictor:
         if encoder and stored.get("network") == DinoEncoder.__name__:
             overrides["encoder"] = DinoEncoder(os.fspath(encoder), tuple(stored["args"]["layers"]["tuple"]))
         network = MultitaskNetwork.load(weights, self.device, **overrides)
+        if isinstance(network.encoder, DinoEncoder):  # or autocast would convert its weights for every picture
+            network.encoder.backbone.to(hardware.compute_dtype(self.device))
         return network.to(memory_format=hardware.memory_format(self.device))
 
 

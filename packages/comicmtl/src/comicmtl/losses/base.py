@@ -34,3 +34,8 @@ def at_size_of(prediction: Tensor, labels: Tensor) -> Tensor:
     if prediction.shape[-2:] == labels.shape[-2:]:
         return prediction.float()
     return F.interpolate(prediction.float(), labels.shape[-2:], mode="bilinear")
+
+
+def labels_at(labels: Tensor, maps: Tensor) -> Tensor:
+    """(B, H, W) labels in float32, sampled at the centres of the cells of (..., h, w) maps."""
+    return F.interpolate(labels[:, None].float(), maps.shape[-2:], mode="nearest-exact")[:, 0]

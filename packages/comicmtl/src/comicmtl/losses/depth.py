@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..classes import ANY_STUFF
-from .base import Batch, TaskLoss, at_size_of
+from .base import Batch, TaskLoss, at_size_of, labels_at
 
 
 class RankingLoss(TaskLoss):
@@ -40,7 +40,10 @@ class RankingLoss(TaskLoss):
         background are not, since their depth is a guess.
         """
         truth = batch["nearness"]
-        panels, classes = (_labels(batch, name, truth) for name in ("panels", "classes"))
+        panels, classes = (
+            labels_at(batch[name], truth) if name in batch else torch.zeros_like(truth)
+            for name in ("panels", "classes")
+        )
         first, second = self._pairs(torch.stack([truth, panels, (classes == ANY_STUFF).float()], 1))
         near, far = self._pairs(at_size_of(prediction, truth))
         wanted, found = first[:, 0] - second[:, 0], (near - far)[:, 0]
@@ -59,9 +62,3 @@ class RankingLoss(TaskLoss):
         columns = (torch.arange(width, device=maps.device) + across[:, None]) % width
         partners = maps.flatten(2).index_select(2, (rows[:, :, None] * width + columns[:, None]).flatten())
         return maps[:, :, None], partners.unflatten(2, (-1, height, width))
-
-
-def _labels(batch: Batch, name: str, like: Tensor) -> Tensor:
-    if name not in batch:
-        return torch.zeros_like(like)
-    return F.interpolate(batch[name][:, None].float(), like.shape[-2:], mode="nearest-exact")[:, 0]

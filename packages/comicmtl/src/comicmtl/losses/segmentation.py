@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ..classes import ANY_STUFF, CLASSES, IGNORE, NOT_PERSON, NOT_TEXT, PERSON, TEXT, THINGS
-from .base import Batch, TaskLoss, at_size_of
+from .base import Batch, TaskLoss, labels_at
 
 
 class SegmentationLoss(TaskLoss):
@@ -32,9 +32,13 @@ class SegmentationLoss(TaskLoss):
         self.register_buffer("barred", ~allowed, persistent=False)
 
     def forward(self, prediction: Tensor, batch: Batch) -> Tensor:
-        """`prediction` holds logits (B, 134, h, w), and `batch["classes"]` labels (B, H, W)."""
-        labels = batch["classes"].flatten().long()
-        logits = at_size_of(prediction, batch["classes"]).permute(0, 2, 3, 1).flatten(0, 2)
+        """`prediction` holds logits (B, 134, h, w), and `batch["classes"]` labels (B, H, W).
+
+        The label at the centre of each cell of the prediction is scored. Departure from the paper: enlarging 134
+        channels to the picture's size would take a third of its step.
+        """
+        labels = labels_at(batch["classes"], prediction).flatten().long()
+        logits = prediction.float().permute(0, 2, 3, 1).flatten(0, 2)
         log_p = logits.log_softmax(1)
         # log p(allowed) = log p(c) - log p(c | allowed) for any allowed c, which takes only fused softmax kernels.
         given = logits.masked_fill(self.get_buffer("barred")[labels], -torch.inf).log_softmax(1)

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .._core.errors import InputError
+from .layers import attention
 
 _FILES = ("config.json", "model.safetensors")
 
@@ -80,8 +81,7 @@ class _Block(nn.Module):
         size = tokens.shape[-1:]
         qkv = F.linear(F.layer_norm(tokens, size, self.norm1[0], self.norm1[1], 1e-6), *self.qkv)
         query, key, value = qkv.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        mixed = F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        tokens = tokens + F.linear(mixed, *self.out)
+        tokens = tokens + F.linear(attention(query, key, value), *self.out)
         hidden = F.linear(F.layer_norm(tokens, size, self.norm2[0], self.norm2[1], 1e-6), *self.fc1)
         return tokens + F.linear(F.gelu(hidden), *self.fc2)
 

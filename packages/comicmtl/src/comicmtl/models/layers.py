@@ -26,6 +26,16 @@ def upsample(maps: Tensor, factor: int = 2) -> Tensor:
         return F.interpolate(maps, scale_factor=factor, mode="bilinear")
 
 
+def attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Attention over all tokens: (B, heads, N, depth) in, and (B, N, heads x depth) out."""
+    if query.device.type != "cpu" or query.dtype != torch.bfloat16:
+        return F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+    # The CPU's fused kernel does not use AVX-512's bf16 units. Plain products do, and one head stays in the cache.
+    heads = zip(*(part.flatten(0, 1) for part in (query * query.shape[-1] ** -0.5, key, value)), strict=True)
+    mixed = torch.stack([(q @ k.contiguous().mT).softmax(-1) @ v.contiguous() for q, k, v in heads])
+    return mixed.view(query.shape).transpose(1, 2).flatten(2)
+
+
 class Residual(nn.Module):
     """Two 3x3 convolutions beside a skip; (B, width, H, W) in and out."""
 
@@ -60,8 +70,7 @@ class Mixer(nn.Module):
         tokens = tokens + (self.row(maps) + self.column(maps)).permute(0, 2, 3, 1)
         qkv = self.qkv(self.norms[1](tokens)).flatten(1, 2)
         query, key, value = qkv.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        mixed = F.scaled_dot_product_attention(query, key, value).transpose(1, 2)
-        tokens = tokens + self.out(mixed.reshape(tokens.shape))
+        tokens = tokens + self.out(attention(query, key, value).reshape(tokens.shape))
         return tokens + self.mlp(self.norms[2](tokens))
 
 

@@ -79,7 +79,7 @@ def _squeeze(piece: Piece, page: tuple[int, int], target: Target, paper: Colour,
     if min(zooms) > _SMALL * whole or max(zooms) < _SMALL * min(zooms):
         return piece
     guide = Guide.of(piece.image, (predictor or default_predictor())(piece.image, cells=_CELLS))
-    warp = solve(guide, piece.image.size, target.room, crop=False, limit=1.7, stretch=False)
+    warp = solve(guide, piece.image.size, target.room, crop=False, limit=1.5, stretch=False)
     if warp.scale < _WORTHWHILE * min(zooms):
         return piece
     rows, columns = warp.y.covered(), warp.x.covered()

@@ -43,11 +43,11 @@ class Guide:
         grey = np.asarray(image.convert("L").resize(size, Image.Resampling.BOX))
         return cls(grey, protected, (0.25 + 0.75 * closeness) * (1 + things))
 
-    def harm(self, axis: int) -> np.ndarray:
+    def harm(self, axis: int, weighted: bool = True) -> np.ndarray:
         """For each column (axis 0) or row (axis 1), how plainly a change of its width would show: 0 to about 1."""
         slope = cv2.Sobel(cv2.GaussianBlur(self.grey, (0, 0), 1), cv2.CV_32F, 1 - axis, axis)
         drawn = cv2.blur(np.minimum(np.abs(slope) / 60, 1), (7, 7))
-        return np.sqrt(np.square(drawn * self.weight).mean(axis))
+        return np.sqrt(np.square(drawn * self.weight if weighted else drawn).mean(axis))
 
     def diagonals(self) -> np.ndarray:
         """The long slanting lines outside the protected regions, as boxes (N, 2, 2): two corners, each x and y."""
@@ -63,13 +63,13 @@ class Guide:
         )
 
     def frame(self, axis: int) -> tuple[int, int]:
-        """How many columns (axis 0) or rows at each end hold the panel's frame, which a crop must leave."""
+        """How many columns (axis 0) or rows at each end hold the panel's frame, which is neither cropped nor stretched."""
         dark = (cv2.erode(self.grey, np.ones((3, 3), np.uint8)) < 150).mean(axis) > 0.6
         reach = max(4, round(0.04 * np.sqrt(self.grey.size)))
         depths = []
         for edge in (dark[:reach], dark[::-1][:reach]):
             ends = np.flatnonzero(edge[:-1] & ~edge[1:])
-            depths.append(int(ends[0]) + 2 if len(ends) else 0)
+            depths.append(int(ends[0]) + 1 if len(ends) else reach // 3)
         return depths[0], depths[1]
 
 

@@ -19,6 +19,8 @@ from .warp import Axis, Warp
 _CROP_COST = 0.35
 """Cutting a column off costs as much as squeezing it to a little over half."""
 _PRESSURES = np.concatenate([-np.geomspace(30, 1e-3, 40), [0], np.geomspace(1e-3, 30, 40)])
+_GIVE, _TEXTURE_GIVE = 1.0, 2.0
+"""A strip widens by at most its own width times these, over its harm and over how densely it is drawn."""
 
 
 class _Fit(NamedTuple):
@@ -40,20 +42,29 @@ class _Strips:
     def of(cls, guide: Guide, axis: int, diagonals: np.ndarray, crop: bool, limit: float) -> _Strips:
         rigid, harm = guide.protected.any(axis), guide.harm(axis)
         count = len(harm)
-        smooth = cv2.GaussianBlur(harm[None], (0, 0), max(1, count / 100))[0].astype(float)
+        first, last = guide.frame(axis)
+        framed = (np.arange(count) < first) | (np.arange(count) >= count - last)
+
+        def blurred(values: np.ndarray) -> np.ndarray:
+            """Among the free strips only, so that a plain band beside a balloon or the frame counts as plain."""
+            free = ~(rigid | framed)
+            total, share = cv2.GaussianBlur(np.stack([values * free, free], 1)[None], (0, 0), max(1, count / 100))[0].T
+            return np.where(free, total / np.maximum(share, 1e-9), values).astype(float)
+
+        smooth, texture = blurred(harm), blurred(guide.harm(axis, weighted=False))
         # A slanting line stays straight only if all the strips that it crosses change alike.
         tied = np.zeros(count, bool)
         for start, end in diagonals[:, :, axis]:
             tied[start + 1 : end + 1] = True
         group = np.cumsum(~tied) - 1
-        smooth = (np.bincount(group, smooth) / np.bincount(group))[group]
-        fixed = (np.bincount(group, rigid) > 0)[group]
-        most = np.where(fixed, 1, np.minimum(1 + 0.3 / (smooth + 0.04), limit))
+        smooth, texture = ((np.bincount(group, values) / np.bincount(group))[group] for values in (smooth, texture))
+        fixed = (np.bincount(group, rigid | framed) > 0)[group]
+        give = np.minimum(_GIVE / (smooth + 0.04), _TEXTURE_GIVE / (texture + 0.02))
+        most = np.where(fixed, 1, np.minimum(1 + give, limit))
         ratios = np.clip(1 + _PRESSURES[:, None] / (smooth + 0.02), 1 / np.minimum(most, 2.5), most)
 
         crops = [np.ones(count, bool)]
         if crop:
-            first, last = guide.frame(axis)
             held = np.flatnonzero(rigid)
             free = np.array([held[0], count - 1 - held[-1]] if len(held) else [count, count]) - (first, last)
             free = (free - 0.01 * count).clip(0, 0.3 * count if len(held) else 0.17 * count)
@@ -91,7 +102,7 @@ def solve(
     size: tuple[int, int],
     *,
     crop: bool = True,
-    limit: float = 8.0,
+    limit: float = 24.0,
     stretch: bool = True,
 ) -> Warp:
     """The warp of a `source` picture onto `size`, both (width, height), that pads least and then distorts least.

@@ -97,7 +97,9 @@ class MultitaskModule(TrainingModule):
             {"params": plain},
             {"params": hidden, "orthogonal": True},
         ]
-        optimizer = MuonAdamW(groups, self.lr, betas=self.betas, weight_decay=self.weight_decay)
+        # A fused optimiser unscales fp16 gradients itself, which is too late for Lightning to clip them.
+        fused = not self.trainer.gradient_clip_val and not hidden
+        optimizer = MuonAdamW(groups, self.lr, betas=self.betas, weight_decay=self.weight_decay, fused=fused or None)
         return {"optimizer": optimizer, "lr_scheduler": self.warmup_cosine(optimizer, self.warmup_steps)}
 
     def _terms(self, network: nn.Module, group: Batch) -> dict[str, Tensor]:

@@ -1,0 +1,160 @@
+"""Train the paper's small recipe, its ablations, a UNet and the default model for equal steps, and score them.
+
+    python benchmarks/comicmtl_paper.py DATA RUNS [--steps 50] [--size 160] [--batch 4]
+    python benchmarks/comicmtl_paper.py DATA RUNS --time
+
+DATA has train/ and eval/ as docs/comicmtl.md describes. RUNS keeps the weights, and a finished run is not repeated.
+`--time` measures a training step beside plain fp32 PyTorch, and the prediction of a panel.
+"""
+
+import argparse
+import time
+import timeit
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import torch
+from lightning.pytorch import Callback, seed_everything
+from PIL import Image
+from torch import Tensor
+
+from comicmtl import Predictor, cli, evaluate
+from comicmtl.analysis.predictor import Prediction
+from comicmtl.classes import CLASSES, INDEX
+from comicmtl.data.points import read_points
+from comicmtl.evaluation.dense import score_points
+from comicmtl.losses import RotateLoss, SegmentationLoss
+from comicmtl.models import MultitaskNetwork, SwinDecoder, SwinEncoder, Translator, UNetDecoder, UNetEncoder, windows
+from comicmtl.training import PaperDataModule, PaperModule, TranslationModule, make_trainer
+
+TINY = {"width": 96, "heads": (3, 6, 12, 24)}
+QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
+
+
+class Constant:
+    """Stands for a `Predictor`: one class everywhere, and lower is nearer."""
+
+    own_tasks = ("segmentation", "depth")
+
+    def __init__(self, name: str) -> None:
+        logits = 9 * torch.eye(len(CLASSES))[INDEX[name], :, None, None]
+        self.prediction = Prediction({"segmentation": logits, "depth": torch.arange(64.0).view(1, -1, 1)})
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Prediction:
+        return self.prediction
+
+
+def small(dta: bool, **settings: Any) -> PaperModule:
+    encoder = SwinEncoder(**TINY, depths=(2, 2, 6, 2), transferable=(-1,) if dta else ())
+    decoders = {"segmentation": SwinDecoder(len(CLASSES), **TINY), "depth": SwinDecoder(1, **TINY)}
+    return multitask(MultitaskNetwork(encoder, decoders), **settings)
+
+
+def multitask(network: MultitaskNetwork, **settings: Any) -> PaperModule:
+    return PaperModule(network, {"segmentation": SegmentationLoss(), "depth": RotateLoss()}, **settings)
+
+
+def compare(data: Path, runs: Path, steps: int, size: int, batch: int) -> None:
+    photos = PaperDataModule(data / "train", comics=None, size=size, batch_size=batch)
+    both = PaperDataModule(data / "train", comics=Path("science-comics"), size=size, batch_size=batch)
+    both.setup("fit")
+    both.setup = lambda stage: None  # the pages are cut once
+    # The paper's 2,000 warm-up steps to 5e-5 would outlast the run.
+    short = {"lr": 3e-4, "warmup_steps": steps // 10, "gradnorm_every": 5}
+    swin = short | {"pretrained": "microsoft/swin-tiny-patch4-window7-224"}
+    unet = {"segmentation": UNetDecoder(len(CLASSES), 16), "depth": UNetDecoder(1, 16)}
+    recipes = {
+        "dunit": (lambda: TranslationModule(Translator(8, 2, detector=None), lr=2e-3), both),
+        "small": (lambda: small(False, **swin), photos),
+        "small+dta": (lambda: small(True, **swin), both),
+        "small+dta+translation": (lambda: small(True, translator=runs / "dunit.safetensors", **swin), both),
+        "unet": (lambda: multitask(MultitaskNetwork(UNetEncoder(16), unet), **short | {"lr": 5e-3}), photos),
+    }
+    show("constant", Constant("wall-other-merged"), data)
+    for name, (make, source) in recipes.items():
+        if not (file := runs / f"{name}.safetensors").exists():
+            seed_everything(0, verbose=False)
+            module = make()
+            make_trainer(max_steps=steps, max_epochs=-1, **QUIET).fit(module, source)
+            network = module.get_submodule(module.exported)
+            network.notes = module.export_notes()
+            network.save(file)
+        if name != "dunit":
+            show(name, predictor := Predictor(file), data)
+        if name == "small":  # without transferable attention, training never sees a comic
+            predictor.networks[0].put_in_front(Translator.load(runs / "dunit.safetensors", predictor.device))
+            print(f"{'small+translation':24}", score_points(read_points(data / "eval/points.json"), predictor))
+    if not (runs / "default").exists():
+        shapes = {"batch_size": 1, "panels_per_page": batch, "page_sizes": [[96, 64]], "panel_sizes": [[size, size]]}
+        settings = {"data.root": data / "train", "trainer.default_root_dir": runs / "default"}
+        settings |= {
+            "trainer.max_steps": steps,
+            "model.warmup_steps": steps // 10,
+            "trainer.enable_progress_bar": False,
+        }
+        cli.main(["fit", *(f"--{k}={v}" for k, v in (settings | {f"data.{k}": v for k, v in shapes.items()}).items())])
+    predictor = Predictor(next((runs / "default").rglob("last.ckpt")))
+    predictor.networks[0].notes["cells"] = size * size // 256
+    show("default", predictor, data)
+
+
+def show(name: str, predictor: Any, data: Path) -> None:
+    scores = evaluate(data / "eval/coco", photos=True, predictor=predictor)
+    scores |= score_points(read_points(data / "eval/points.json"), predictor)
+    print(f"{name:24}", "  ".join(f"{key} {value:.3f}" for key, value in scores.items()), flush=True)
+
+
+def plain_attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, gate: Any = None) -> Tensor:
+    weights = (query @ key.mT * query.shape[-1] ** -0.5 + bias).softmax(-1)
+    return (weights if gate is None else weights * gate(key).mT) @ value
+
+
+def time_steps(data: Path, batch: int) -> None:
+    class Clock(Callback):
+        def on_train_batch_start(self, *args: Any) -> None:
+            starts.append(time.perf_counter())
+
+    comics = {"comics": Path("science-comics"), "cut": False}
+    for name in ("plain fp32", "comicmtl"):
+        starts: list[float] = []
+        module, plain = small(True), name != "comicmtl"
+        if plain:
+            module.configure_optimizers = lambda module=module: torch.optim.AdamW(module.parameters(), 5e-5)
+        with mock.patch.object(windows, "attend", plain_attention if plain else windows.attend):
+            trainer = make_trainer(max_steps=4, precision="32-true" if plain else None, callbacks=[Clock()], **QUIET)
+            trainer.fit(module, PaperDataModule(data / "train", batch_size=batch, **comics))
+        print(f"step of the small recipe, {name:12}{np.diff(starts).min():7.2f} s", flush=True)
+
+
+def time_panels(data: Path, runs: Path) -> None:
+    panel = Image.open(data / "eval/craphound/page2.jpg").crop((10, 1040, 990, 1470))
+    small(True).network.save(runs / "untrained.safetensors")
+    predictors = {"default": Predictor(), "small": Predictor(runs / "untrained.safetensors")}
+    predictors["small+translation"] = Predictor(runs / "untrained.safetensors")
+    predictors["small+translation"].networks[0].put_in_front(Translator().to(predictors["default"].device))
+    for name, predictor in predictors.items():
+        times = timeit.repeat(lambda p=predictor: p(panel, ["segmentation", "depth"]), number=1, repeat=3)
+        print(f"a panel at 688x304, {name:18}{min(times):7.2f} s", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("runs", type=Path)
+    parser.add_argument("--steps", type=int, default=50)
+    parser.add_argument("--size", type=int, default=160)
+    parser.add_argument("--batch", type=int, default=4)
+    parser.add_argument("--time", action="store_true")
+    args = parser.parse_args()
+    args.runs.mkdir(parents=True, exist_ok=True)
+    if args.time:
+        time_steps(args.data, args.batch)
+        time_panels(args.data, args.runs)
+    else:
+        compare(args.data, args.runs, args.steps, args.size, args.batch)
+
+
+if __name__ == "__main__":
+    main()
