@@ -5,20 +5,20 @@ model:
     discriminator:
       class_path: mangaretarget.models.Discriminator
       init_args: {width: 16}
-    widths: [8, 24, 48]
+    widths: [8, 24, 64]
     dilations: [2]
-    lr: 0.002
-    discriminator_lr: 0.0005
+    lr: 0.001
+    discriminator_lr: 0.0002
     betas: [0.8, 0.99]
     clip_norm: 20.0
     anneal: true
 data:
   class_path: mangaretarget.training.PairData
   init_args:
-    size: 192
+    size: 160
     toned: [0.7, 1.0]
     scale_steps: 7
-    pool: 1400
+    pool: 2100
     regions: 8
     validation_pages: 21
     batch_size: 2

@@ -65,7 +65,7 @@ def attention_maps(case: Case, device: torch.device, weights: Path | None = None
     """The network's maps M for `case`, coarsest first, at the size of the result."""
     network = load_once(Retargeter, weights or RETARGETER, device)
     with torch.inference_mode(), autocast(device):
-        maps = network(*_inputs(case, device), case.size[::-1], network.span).attention[0]
+        maps = network(*_inputs(case, device), case.size[::-1]).attention[0]
     return [picture(torch.kron(one.cpu(), torch.ones(STRIDE, STRIDE))).crop((0, 0, *case.size)) for one in maps]
 
 

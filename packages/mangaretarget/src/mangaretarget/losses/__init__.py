@@ -2,10 +2,11 @@
 
 from .._core.shift_min import coarse_to_fine_loss, shift_min_loss
 from .layers import layer_losses
-from .retargeting import attention_loss, attention_target, screentone_loss, screenvae_map_loss
+from .retargeting import adversarial_loss, attention_loss, attention_target, screentone_loss, screenvae_map_loss
 from .screenvae import kl_loss, spectrum_loss, superpixel_means
 
 __all__ = [
+    "adversarial_loss",
     "attention_loss",
     "attention_target",
     "coarse_to_fine_loss",

@@ -1,4 +1,4 @@
-"""The paper's equations 1 to 4.
+"""The paper's equations 1 to 5.
 
 The paper does not say how its norms are scaled. Here none grows with the size of the page or the batch, so that the
 weights 10, 100, 5 and 1 mean the same at every scale.
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from .._core.gan_losses import generator_loss
 from .._core.shift_min import coarse_to_fine_loss
 from ..models.proposals import GRIDS, anchor_proposals
 from ..models.retargeter import STRIDE
@@ -43,6 +44,15 @@ def attention_loss(attention: Tensor, target: Tensor | None = None) -> Tensor:
     """
     error = (attention - 0.5).abs() - 0.5 if target is None else attention - target
     return (error.square().mean((2, 3)) + 1e-8).sqrt().sum(1).mean()
+
+
+def adversarial_loss(logits: Tensor) -> Tensor:
+    """The generator's side of equation 5, in its non-saturating form, from the discriminator's logits (B, 1, h, w).
+
+    A 512 px page has 256 of them, and equation 1 is divided by 512, so their sum comes to half their mean. A quarter
+    of that is used at every size: with more, the discriminator wins and the tones turn to noise.
+    """
+    return generator_loss(logits) / 8
 
 
 def attention_target(source: Tensor, resized: Tensor, grids: Sequence[int] = GRIDS) -> Tensor:

@@ -19,13 +19,13 @@ class LocalNorm(nn.LayerNorm):
 class ResidualBlock(nn.Module):
     """Two 3x3 convolutions, the first dilated, added to their input (B, width, H, W)."""
 
-    def __init__(self, width: int, dilation: int = 1) -> None:
+    def __init__(self, width: int, dilation: int = 1, gain: float = 0.3) -> None:
         super().__init__()
+        self.gain = gain  # Below 1, or He initialisation would double the variance in every block.
         self.first, self.second = conv(width, width, dilation=dilation), nn.Conv2d(width, width, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        # Scaled down, or He initialisation would double the variance in every block.
-        return x.add(self.second(self.first(x)), alpha=0.3)
+        return x.add(self.second(self.first(x)), alpha=self.gain)
 
 
 class Up(nn.Module):

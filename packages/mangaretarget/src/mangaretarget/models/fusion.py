@@ -39,7 +39,7 @@ class RPSM(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.attention: nn.Module = SpatialAttention(width)
-        self.residual: nn.Module = ResidualBlock(width)
+        self.residual: nn.Module = ResidualBlock(width, gain=0.1)
 
     def forward(self, features: Tensor, proposals: Tensor) -> Fused:
         """Fuse `proposals` (B, L, C, h, w), coarsest first, into `features` (B, C, h, w)."""

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from .._core.errors import InputError
 from .._core.weights import Network
 from .blocks import LocalNorm, ResidualBlock, Up, conv, he_initialise, pad_to
 from .fusion import RPSM, Concatenation
@@ -14,6 +16,8 @@ from .screenvae import CHANNELS, ScreenEncoder, resample
 
 STRIDE = 4
 """Pixels to a feature, along each axis."""
+SPAN = 512
+"""The side of the paper's pages."""
 
 
 class Retargeted(NamedTuple):
@@ -37,7 +41,11 @@ class Retargeted(NamedTuple):
 
 
 class Encoder(nn.Module):
-    """Two strides and dilated residual blocks: both E and the screentone encoder E_p."""
+    """Two strides and dilated residual blocks: both E and the screentone encoder E_p.
+
+    The first 16 channels of its result are the picture's own pixels, which `Decoder` adds to what it draws. That is
+    not in the paper. Without it, a short training is spent on learning to copy.
+    """
 
     def __init__(self, widths: Sequence[int], dilations: Sequence[int]) -> None:
         super().__init__()
@@ -48,7 +56,9 @@ class Encoder(nn.Module):
     def forward(self, picture: Tensor, tones: Tensor) -> list[Tensor]:
         """Features at full, half and quarter size, of `picture` (B, 1, H, W) in 0..1 and its map (B, 4, H, W)."""
         x = pad_to(torch.cat([2 * picture - 1, tones], 1), STRIDE).contiguous(memory_format=torch.channels_last)
-        return [x := level(x) for level in self.levels]
+        pixels = F.pixel_unshuffle(x[:, :1], STRIDE)
+        full, half, quarter = [x := level(x) for level in self.levels]
+        return [full, half, torch.cat([pixels.to(quarter.dtype), quarter[:, STRIDE**2 :]], 1)]
 
 
 class Decoder(nn.Module):
@@ -62,7 +72,8 @@ class Decoder(nn.Module):
 
     def forward(self, features: Tensor, half: Tensor, full: Tensor) -> Tensor:
         """Logits (B, 1, H, W), from fused `features` at a quarter of the size and the encoder's two skips."""
-        return self.head(self.to_full(self.to_half(self.blocks(features), half), full))
+        drawn = self.head(self.to_full(self.to_half(self.blocks(features), half), full))
+        return drawn + 2.5 * F.pixel_shuffle(features[:, : STRIDE**2], STRIDE)
 
 
 class Retargeter(Network):
@@ -72,7 +83,7 @@ class Retargeter(Network):
 
     Args:
         screenvae: A trained ScreenVAE encoder. It is frozen, and stored with the weights.
-        widths: Channels at full, half and quarter size.
+        widths: Channels at full, half and quarter size. The last must be over 16.
         dilations: Of the residual blocks in each encoder and in the decoder.
         grids: Anchors a side, for each proposal.
         fusion: "concatenation" is the ablation of Figure 9.
@@ -87,34 +98,27 @@ class Retargeter(Network):
         fusion: Literal["rpsm", "concatenation"] = "rpsm",
     ) -> None:
         super().__init__()
+        if len(widths) != 3 or widths[-1] <= STRIDE**2:
+            raise InputError(f"widths must be three numbers, the last over {STRIDE**2}, not {widths}")
         self.widths, self.grids = widths, grids
         self.encoder, self.tone_encoder = Encoder(widths, dilations), Encoder(widths, dilations)
         self.fusion = RPSM(widths[-1]) if fusion == "rpsm" else Concatenation(widths[-1], len(grids))
         self.decoder = Decoder(widths, dilations)
         he_initialise(self)
-        self.decoder.head.weight.data *= 0.1  # It starts from grey, where the sigmoid passes gradients.
+        self.decoder.head.weight.data *= 0.1  # It starts from the proposals, where the sigmoid passes gradients.
         self.screenvae = screenvae.requires_grad_(False)
 
-    @property
-    def span(self) -> int:
-        """The side of the pages that it was trained on."""
-        return self.notes.get("span") or 512
-
-    def forward(self, page: Tensor, lines: Tensor, size: tuple[int, int], span: int | None = None) -> Retargeted:
-        """Resize `page` to `size` (h, w), given its `lines`. Both are (B, 1, H, W) in 0..1, with 1 for paper.
-
-        `span` is that of `anchors`.
-        """
+    def forward(self, page: Tensor, lines: Tensor, size: tuple[int, int]) -> Retargeted:
+        """Resize `page` to `size` (h, w), given its `lines`. Both are (B, 1, H, W) in 0..1, with 1 for paper."""
         tones = self.screenvae(page, lines).mean
-        return self.redraw(page, tones, *resample(lines, tones, size), *self.anchors(page.shape[2:], size, span))
+        return self.redraw(page, tones, *resample(lines, tones, size), *self.anchors(page.shape[2:], size))
 
-    def anchors(self, source: Sequence[int], size: Sequence[int], span: int | None = None) -> list[Tensor]:
+    def anchors(self, source: Sequence[int], size: Sequence[int]) -> list[Tensor]:
         """The `anchor_indices` of rows and of columns, in features, from a page of `source` (H, W) to `size` (h, w).
 
-        With a `span`, each grid is repeated about every `span` source pixels, so that the patches of a large page are
-        of the size that the network was trained on.
+        On a larger page than the paper's, each grid is repeated about every `SPAN` pixels, so patches keep their size.
         """
-        repeats = [max(1, round(side / span)) if span else 1 for side in source]
+        repeats = [max(1, round(side / SPAN)) for side in source]
         return [
             anchor_indices(-(-old // STRIDE), -(-new // STRIDE), [grid * repeat for grid in self.grids])
             for old, new, repeat in zip(source, size, repeats, strict=True)

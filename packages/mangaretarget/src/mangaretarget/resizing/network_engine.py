@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .._core.hardware import autocast
 from ..models.decomposer import Decomposer
-from ..models.retargeter import STRIDE, Retargeted, Retargeter
+from ..models.retargeter import SPAN, STRIDE, Retargeted, Retargeter
 from .colour import find_inks, recolour
 from .decomposition import take_page_apart
 from .tiling import Frame, in_tiles
@@ -25,8 +25,8 @@ def network_resize(
     The anchors are laid over the whole page and every layer is local, so the tiles meet without seams. Where
     `decomposer` finds no tone, as in colour art, the result is a plain resample.
     """
-    inks, span = find_inks(page), network.span
-    anchors = network.anchors(page.size[::-1], size[::-1], span)
+    inks = find_inks(page)
+    anchors = network.anchors(page.size[::-1], size[::-1])
     ink, paper = inks.levels
 
     def resize_tile(source: Image.Image, frame: Frame) -> Image.Image:
@@ -40,7 +40,7 @@ def network_resize(
         return recolour(plain, toned * (ink + (paper - ink) * drawn - np.asarray(plain.convert("L"))), inks)
 
     # A tile's context holds the patches that it reads, and what the encoders see of their surroundings.
-    reach = 0.75 * span * max(abs(1 - new / old) for old, new in zip(page.size, size, strict=True))
+    reach = 0.75 * SPAN * max(abs(1 - new / old) for old, new in zip(page.size, size, strict=True))
     pixels = tile_pixels or 10**8 // max(network.widths[0], 32)
     return in_tiles(page, size, resize_tile, pixels=pixels, margin=96, context=round(reach) + 96)
 

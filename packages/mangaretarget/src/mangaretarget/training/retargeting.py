@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from .._core.errors import InputError
-from .._core.gan_losses import fake_loss, generator_loss, real_loss
+from .._core.gan_losses import fake_loss, real_loss
 from .._core.metrics import AlignedPSNR, AlignedSSIM
 from ..data.pairs import UNLABELLED, Example
-from ..losses.retargeting import attention_loss, attention_target, screentone_loss, screenvae_map_loss
+from ..losses.retargeting import adversarial_loss, attention_loss, attention_target, screentone_loss, screenvae_map_loss
 from ..models.discriminator import Discriminator
 from ..models.proposals import GRIDS
 from ..models.retargeter import Retargeted, Retargeter
@@ -62,12 +62,9 @@ class RetargetingModule(AnnealedGan):
         self.discriminator = discriminator
         self.supervised_attention, self.literal_search, self.real_from = supervised_attention, literal_search, real_from
         self.psnr, self.ssim = AlignedPSNR(), AlignedSSIM()
-        self._span = 0
 
     def generate(self, batch: Example) -> Retargeted:
-        page, lines = self._sources(batch)
-        self._span = page.shape[-1]
-        return self.generator(page, lines, batch["ideal"].shape[2:])
+        return self.generator(*self._sources(batch), batch["ideal"].shape[2:])
 
     def discriminator_losses(self, batch: Example, generated: Retargeted) -> dict[str, Tensor]:
         if not self.loss_weights["adversarial"]:
@@ -90,7 +87,9 @@ class RetargetingModule(AnnealedGan):
         if self.loss_weights["attention"] and generated.attention.shape[1]:
             terms["attention"] = self._attention_loss(batch, generated.attention)
         if self.loss_weights["adversarial"]:
-            terms["adversarial"] = generator_loss(self.discriminator(generated.page, generated.lines, generated.tones))
+            terms["adversarial"] = adversarial_loss(
+                self.discriminator(generated.page, generated.lines, generated.tones)
+            )
         return terms
 
     def validation_step(self, batch: Example) -> None:
@@ -111,10 +110,6 @@ class RetargetingModule(AnnealedGan):
         return pictures | {
             f"attention-{level}": maps for level, maps in enumerate(result.attention.split(1, 1), 1) if maps.numel()
         }
-
-    def export_notes(self) -> dict[str, Any]:
-        """`span` is the side of the training pages, which sets the size of the patches on a whole page."""
-        return super().export_notes() | {"span": self._span or self.generator.span}
 
     def _sources(self, batch: Example) -> tuple[Tensor, Tensor]:
         both = torch.cat([batch["page"], batch["lines"]], 1)
