@@ -21,6 +21,7 @@ def captions(path, **options):
     "text",
     [
         CLEAN,
+        "sep=,\nMy panels, file 2\n" + CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "\n" + CLEAN.replace("\nb", "\n\n,\nb"),
         CLEAN.replace("file,caption", " File ; Caption ").replace(".png,", ".png;"),
@@ -46,6 +47,7 @@ def test_other_encodings_are_named_not_guessed(tmp_path, encoding):
     [
         ("c.csv", "file,caption\na.png,one, two\n", "line 2: more cells"),
         ("c.csv", 'file,caption\na.png,"open\nb.png,two\n', "not valid CSV"),
+        ("c.csv", "a.png,one\n", "has no header line"),
         ("c.csv", "file,title\na.png,one\n", "line 2: has no caption"),
         ("c.jsonl", '{"file": "a.png", "text": "x"}\n{"file"\n', "line 2: not valid JSON"),
         ("c.jsonl", '{"text": "x"}', "names no picture"),

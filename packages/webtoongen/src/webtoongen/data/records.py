@@ -36,7 +36,7 @@ class Record(NamedTuple):
 
 def from_row(row: Mapping[Any, Any], folder: Path, where: str) -> Record:
     """Read a row whose file names are relative to ``folder``. ``where`` names the row in messages."""
-    fields = {str(key).strip().lower(): value for key, value in row.items() if value is not None}
+    fields = {str(key).strip().lower(): "" if value is None else value for key, value in row.items()}
 
     def first(*names: str) -> str | None:
         return next((text for name in names if (text := str(fields.get(name, "")).strip())), None)

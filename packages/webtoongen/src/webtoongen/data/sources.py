@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,10 +12,11 @@ import ijson
 
 from .._core.errors import InputError
 from ..texts import open_text
-from .records import Caption, Record, from_row
+from .records import FILE_FIELDS, Caption, Record, from_row
 
 TABLES = (".jsonl", ".csv", ".tsv")
 COCO_STYLE = "photo"
+FILE_COLUMN = re.compile(rf'(?=.*[,;\t])(?:^|[,;\t])[ "]*(?:{"|".join(FILE_FIELDS)})[ "]*(?:[,;\t]|\s*$)', re.I)
 
 
 def caption_files(source: Path) -> list[Path]:
@@ -56,7 +58,10 @@ def _json_lines(file: TextIO, path: Path) -> Iterator[tuple[int, dict[str, Any]]
 
 
 def _csv_rows(file: TextIO, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    skipped, header = next(((n, line) for n, line in enumerate(file) if line.strip(" ,;\t\r\n")), (0, ""))
+    # The header is the first line that names a file column. A title, or Excel's `sep=;`, may stand above it.
+    skipped, header = next(((n, line) for n, line in enumerate(file) if FILE_COLUMN.search(line)), (0, ""))
+    if not header:
+        raise InputError(f"{path}: has no header line with a caption column and one of: {', '.join(FILE_FIELDS)}")
     reader = csv.reader(
         chain([header], file), delimiter=max(",;\t", key=header.count), skipinitialspace=True, strict=True
     )
