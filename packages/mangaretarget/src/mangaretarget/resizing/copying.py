@@ -8,7 +8,7 @@ from .pieces import Pieces
 from .quilt import quilt
 from .translates import MOST, rank
 
-_HOPELESS = 0.3  # A copy that costs more than this is worse than flat grey.
+_HOPELESS = 0.3  # A copy that costs more than this is worse than none.
 
 
 def locate(pieces: Pieces, coverage: np.ndarray, start: np.ndarray, step: np.ndarray) -> np.ndarray:
@@ -52,8 +52,10 @@ def copy_tone(
     grey: np.ndarray,
     start: np.ndarray,
     step: np.ndarray,
-) -> np.ndarray:
-    """The output's tone, float32 (h, w) in 0..255. It is `grey` where `sheet` is -1 or nothing fit to copy is near.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The output's tone, float32 (h, w) in 0..255, and where nothing fit to copy was near, bool (h, w).
+
+    There, and where `sheet` is -1, the tone is `grey`.
 
     Args:
         planes: The decomposed source.
@@ -88,11 +90,11 @@ def _copy(
     start: np.ndarray,
     step: np.ndarray,
     block: int,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """The pixels of a block share one ranking of translates, so that they mostly copy one patch."""
     height, width = grey.shape
     page, structure, coverage, source_grey = planes.page, planes.structure, planes.coverage, planes.grey
-    tone, ranked = grey.copy(), np.empty((MOST + 1, 5))
+    tone, missed, ranked = grey.copy(), np.zeros(grey.shape, np.bool_), np.empty((MOST + 1, 5))
     for top in range(0, height, block):
         for left in range(0, width, block):
             bottom, right = min(top + block, height), min(left + block, width)
@@ -132,6 +134,7 @@ def _copy(
                             if cost < best:
                                 best, choice = cost, i
                         if choice < 0:
+                            missed[y, x] = True
                             continue
                         v, u = y + int(ranked[choice, 1]), x + int(ranked[choice, 2])
                         value = 1.0 * page[v, u]
@@ -140,7 +143,7 @@ def _copy(
                         lack = grey[y, x] - source_grey[v, u]
                         lack -= min(max(lack, -3 * slack), 3 * slack)
                         tone[y, x] = (value - structure[v, u]) * 255 / coverage[v, u] + lack
-    return tone
+    return tone, missed
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -56,7 +56,7 @@ def _retone(
     grey = np.minimum(frame.resample(weighted) / np.maximum(coverage, 1e-3), 255)
     tone = grey
     if mode == "keep":
-        tone = copy_tone(
+        tone, missed = copy_tone(
             planes,
             pieces.index,
             assignment.family,
@@ -68,6 +68,7 @@ def _retone(
             frame.start,
             frame.step,
         )
+        sheet[missed] = -1
     page = np.where(sheet >= 0, frame.resample(planes.structure) + coverage * tone, plain)
     ink, paper = inks.levels
     dark = ((paper - tone) / (paper - ink)).clip(0, 1)
