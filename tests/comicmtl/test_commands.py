@@ -155,6 +155,9 @@ def test_hub_models_label_photos_for_training(command, data_root, tmp_path):
     assert np.isfinite(labelled[0].nearness).all()
     status, _, errors = command("label", photos, "-o", tmp_path / "other", "--depth-model", classes)
     assert status == 1 and "does not predict depth" in errors
+    model.segformer.save_pretrained(classes)
+    status, _, errors = command("label", photos, "-o", tmp_path / "other", "--segmentation-model", classes)
+    assert status == 1 and "lacks trained weights for decode_head" in errors
 
 
 def test_help_imports_no_torch_and_inference_no_lightning():

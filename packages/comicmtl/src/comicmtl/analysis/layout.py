@@ -78,7 +78,7 @@ class Layout:
     def from_json(cls, content: Any, source: object) -> Layout:
         """Read what `to_json` gave, perhaps corrected by a person, and so taken as confident. `source` names it."""
         try:
-            if content.get("format_version", 1) > FORMAT_VERSION:
+            if int(content.get("format_version", 1)) > FORMAT_VERSION:
                 raise InputError(f"{source}: its format is newer than this release reads; upgrade comicmtl")
             width, height = map(int, content["size"])
             panels, text = (

@@ -78,7 +78,7 @@ def load_pretrained(source: str, kind: str) -> Any:
     with _loading(source):
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
         if isinstance(config, wanted.config_class):
-            return wanted.from_pretrained(source)
+            return _whole(wanted, source)
     raise InputError(f"{source}: is a {config.model_type} model, but a {wanted.config_class.model_type} is needed")
 
 
@@ -88,14 +88,30 @@ def _load(source: str, task: str, kinds: list[Any], device: torch.device) -> tup
         kind = next((kind for kind in kinds if type(config) in kind._model_mapping), None)
         if kind is not None:
             processor = transformers.AutoImageProcessor.from_pretrained(source, trust_remote_code=False)
-            return processor, kind.from_pretrained(source, trust_remote_code=False).to(device).eval()
+            return processor, _whole(kind, source).to(device).eval()
     raise InputError(f"{source}: a {config.model_type} model does not predict {task}")
+
+
+def _whole(kind: Any, source: str) -> Any:
+    """`transformers` would fill what a checkpoint lacks, such as its head, with random numbers."""
+    model, report = kind.from_pretrained(source, trust_remote_code=False, output_loading_info=True)
+    if missing := sorted(report["missing_keys"]):
+        raise ValueError(f"it lacks trained weights for {missing[0]}")
+    return model
 
 
 @contextmanager
 def _loading(source: str) -> Iterator[None]:
+    logging = transformers.utils.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()  # or it tabulates every classifier weight that is left out
+    logging.disable_progress_bar()
     try:
         yield
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"{source}: not a Hugging Face model or folder that can be loaded: {cause}") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -59,7 +59,7 @@ def reconfigure(
 
         def transform(page: books.Page) -> Iterator[Image.Image | bytes]:
             found = corrected.get(page.stem)
-            backwards = rtl if rtl is not None else found.rtl if found else bool(page.rtl)
+            backwards = rtl if rtl is not None else bool(page.rtl or (found and found.rtl))
             if found is None and not is_strip(page.image.size):
                 found = find_layout(page.image, rtl=backwards, predictor=predictor)
                 if not found.confident:
@@ -73,7 +73,8 @@ def reconfigure(
                 yield _within(picture, format, quality, target.max_bytes) if target.max_bytes else picture
 
         # A strip scrolls downward whichever way its pages were read.
-        direction = False if target.scrolls and (rtl or book.rtl) else rtl
+        wanted = True if rtl is None and any(found.rtl for found in corrected.values()) else rtl
+        direction = False if target.scrolls and (wanted or book.rtl) else wanted
         return books.convert(
             book, output, transform, overwrite=overwrite, rtl=direction, format=format, quality=quality
         )

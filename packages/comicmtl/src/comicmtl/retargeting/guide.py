@@ -58,12 +58,12 @@ class Guide:
         extent = np.ptp(ends, axis=1)
         x, y = (ends[:, :1] + np.linspace(0, 1, 9)[:, None] * np.diff(ends, axis=1)).astype(int).T
         exposed = self.protected[y, x].mean(0) < 0.7
-        return np.sort(ends[(np.hypot(*extent.T) > 0.17 * side) & (extent.min(1) > 0.03 * side) & exposed], 1).astype(
+        return np.sort(ends[(np.hypot(*extent.T) > 0.1 * side) & (extent.min(1) > 0.03 * side) & exposed], 1).astype(
             int
         )
 
     def frame(self, axis: int) -> tuple[int, int]:
-        """How many columns (axis 0) or rows at each end hold the panel's frame, which is neither cropped nor stretched."""
+        """How many columns (axis 0) or rows at each end hold the frame, which is neither cropped nor stretched."""
         dark = (cv2.erode(self.grey, np.ones((3, 3), np.uint8)) < 150).mean(axis) > 0.6
         reach = max(4, round(0.04 * np.sqrt(self.grey.size)))
         depths = []
