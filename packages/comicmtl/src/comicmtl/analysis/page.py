@@ -18,8 +18,8 @@ from .predictor import PAGE_CELLS, PANEL_CELLS, Prediction, Predictor, default_p
 from .regions import find_panels, find_text
 from .strips import sections
 
-MAX_DOUBT = 0.25
-"""A page is not split if more than this share of the borders between its panels has no visible edge."""
+MAX_DOUBT = 0.12
+"""A page is not split if the network cannot tell panel from gutter over more than this share of it."""
 NEAREST = 65535
 _WORKING_PIXELS = 1_500_000
 
@@ -109,7 +109,8 @@ def read_layout(prediction: Prediction, size: tuple[int, int], rtl: bool, single
     """The layout of a page of `size` (width, height), from its prediction. A page without panels is one panel."""
     maps = prediction.layout()
     scale = size[0] / maps.panel.shape[1], size[1] / maps.panel.shape[0]
-    labels, doubt = (np.zeros(1, int), 0.0) if single_panel else find_panels(maps)
+    labels = np.zeros(1, int) if single_panel else find_panels(maps)
+    confident = single_panel or bool((np.abs(maps.panel - 0.5) < 0.3).mean() <= MAX_DOUBT)
     panels = _regions(labels, scale, ruled=True) or [Region.from_box(0, 0, *size)]
     panels = [panels[index] for index in reading_order(panels, size, rtl)]
 
@@ -118,9 +119,7 @@ def read_layout(prediction: Prediction, size: tuple[int, int], rtl: bool, single
         depths = [cv2.pointPolygonTest(panel.polygon.astype(np.float32), (x, y), True) for panel in panels]
         return int(np.argmax(depths)), balloon.box_xyxy[1] + 0.3 * (-x if rtl else x)
 
-    return Layout(
-        size, panels, sorted(_regions(find_text(maps), scale, ruled=False), key=place), rtl, doubt <= MAX_DOUBT
-    )
+    return Layout(size, panels, sorted(_regions(find_text(maps), scale, ruled=False), key=place), rtl, confident)
 
 
 def _regions(labels: np.ndarray, scale: tuple[float, float], ruled: bool) -> list[Region]:

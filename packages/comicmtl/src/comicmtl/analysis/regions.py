@@ -11,7 +11,8 @@ from .masks import components, dilate, erode, grow, nearest, overlaps
 
 MIN_PANEL = 0.008
 """The smallest panel, as a share of the page."""
-_CLEAR_EDGE = 0.5
+_CLEAR_EDGE, _MOST_GAPS = 0.5, 0.22
+"""Two panels are one if over this share of their border lacks an edge of this probability."""
 
 
 class LayoutMaps(NamedTuple):
@@ -25,13 +26,6 @@ class LayoutMaps(NamedTuple):
     boxes: np.ndarray
 
 
-class Panels(NamedTuple):
-    """`labels` (h, w) numbers the panels, 0 in gutters. `doubt` is the edgeless share of their inner borders."""
-
-    labels: np.ndarray
-    doubt: float
-
-
 def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Intersection over union of (N, 4) and (M, 4) boxes, as (N, M)."""
     a, b = first.T[:, :, None], second.T[:, None]
@@ -40,13 +34,16 @@ def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return width * height / (areas - width * height + 1e-9)
 
 
-def find_panels(maps: LayoutMaps) -> Panels:
-    """Pixels vote for boxes, each box gets the pixels that agree with it, and these spread up to the edges."""
+def find_panels(maps: LayoutMaps) -> np.ndarray:
+    """Number the panels, (h, w) uint16 with 0 in gutters.
+
+    Pixels vote for boxes, each box gets the pixels that agree with it, and these spread up to the edges.
+    """
     inside = maps.panel > 0.5
     core = erode(inside & (maps.panel_edge < 0.3), 1)
     boxes = _vote(maps.boxes[2::8, 2::8][core[2::8, 2::8]], 64, inside.size)
     if not len(boxes):
-        return Panels(np.zeros(inside.shape, np.uint16), 0.0)
+        return np.zeros(inside.shape, np.uint16)
     cells = maps.boxes[2::4, 2::4]
     agreement = box_iou(cells.reshape(-1, 4), boxes)
     choice: np.ndarray = (
@@ -92,11 +89,11 @@ def _vote(boxes: np.ndarray, cell_area: float, page_area: int) -> np.ndarray:
     return np.array(found).reshape(-1, 4)
 
 
-def _merge_unparted(labels: np.ndarray, maps: LayoutMaps) -> Panels:
+def _merge_unparted(labels: np.ndarray, maps: LayoutMaps) -> np.ndarray:
     """Join panels that meet with no edge between them, since a cut there would go through the drawing."""
     weakness = (1 - cv2.dilate(maps.panel_edge, np.ones((5, 5), np.uint8)) / _CLEAR_EDGE).clip(0)
     # A caption's outline looks like a frame, and a balloon hides one, so neither is evidence by itself.
-    weakness[dilate(maps.text > 0.5, 3)] = 0.42
+    weakness[dilate(maps.text > 0.5, 3)] = 1.35 * _MOST_GAPS
     while True:
         sizes = np.bincount(labels.ravel())
         labels = np.where((sizes >= MIN_PANEL * labels.size)[labels], labels, 0)
@@ -111,7 +108,7 @@ def _merge_unparted(labels: np.ndarray, maps: LayoutMaps) -> Panels:
             0
         )
         share = gaps / (lengths + 8) * (1 + 4 * np.maximum.outer(wordy[: len(gaps)], wordy[: gaps.shape[1]]))
-        if share.max() < 0.35:
-            return Panels(labels, float(gaps.sum() / max(lengths.sum(), 1)))
+        if share.max() < _MOST_GAPS:
+            return labels
         kept, joined = np.unravel_index(share.argmax(), share.shape)
         labels[labels == joined] = kept

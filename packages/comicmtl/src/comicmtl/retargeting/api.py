@@ -18,8 +18,6 @@ from .guide import Guide
 from .solver import solve
 from .warp import Warp
 
-RETARGET_CELLS = 520
-
 
 class Retargeted(NamedTuple):
     """The new `image`, the `warp` that made it, and what was `protected`: a small bool mask that covers the input."""
@@ -53,7 +51,7 @@ def retarget(
     if size[0] * size[1] > MAX_PIXELS:
         raise InputError(f"aspect {aspect} would make {size[0]}x{size[1]}, over {MAX_PIXELS // 10**6} megapixels")
     mask = None if protect is None else _read_mask(protect, panel.size)
-    guide = Guide.of(panel, (predictor or default_predictor())(panel, cells=RETARGET_CELLS), mask)
+    guide = Guide.of(panel, (predictor or default_predictor())(panel), mask)
     warp = solve(guide, panel.size, size, crop=crop)
     return Retargeted(warp.render(panel, _margin_colour(panel)), warp, guide.protected)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -27,6 +28,7 @@ class MultitaskModule(TrainingModule):
         network: the encoder and decoders.
         losses: by task name.
         lr: AdamW's peak learning rate; a cosine brings it to 0.
+        encoder_lr: the encoder's, if it differs.
         weight_decay: of matrices and kernels.
         warmup_steps: of linear warm-up.
         muon: the parts of the network, such as "decoders.layout", whose hidden matrices take Muon's steps.
@@ -43,6 +45,7 @@ class MultitaskModule(TrainingModule):
         network: MultitaskNetwork,
         losses: dict[str, TaskLoss],
         lr: float = 1.5e-3,
+        encoder_lr: float | None = None,
         weight_decay: float = 0.1,
         warmup_steps: int = 100,
         muon: tuple[str, ...] = (),
@@ -54,7 +57,7 @@ class MultitaskModule(TrainingModule):
         if set(losses) != set(network.decoders):
             raise InputError(f"each task needs a decoder and a loss: {list(network.decoders)} against {list(losses)}")
         self.network, self.losses = network, nn.ModuleDict(losses)
-        self.tasks, self.muon = losses, tuple(muon)
+        self.tasks, self.muon, self.encoder_lr = losses, tuple(muon), encoder_lr
         self.lr, self.weight_decay, self.warmup_steps = lr, weight_decay, warmup_steps
 
     def training_step(self, batch: Mapping[str, Batch], batch_idx: int) -> Tensor:
@@ -84,22 +87,21 @@ class MultitaskModule(TrainingModule):
         return pictures
 
     def configure_optimizers(self) -> Any:
-        vectors: list[Tensor] = []
-        plain: list[Tensor] = []
-        hidden: list[Tensor] = []
+        kinds = defaultdict(list)
         for name, parameter in self.named_parameters():
             if parameter.requires_grad:
+                part = name.removeprefix("network.")
                 matrix = parameter.ndim > 1 and name.endswith("weight")
-                wide = matrix and min(parameter.shape[:2]) >= 16 and name.removeprefix("network.").startswith(self.muon)
-                (hidden if wide else plain if matrix else vectors).append(parameter)
-        groups: list[dict[str, Any]] = [
-            {"params": vectors, "weight_decay": 0.0},
-            {"params": plain},
-            {"params": hidden, "orthogonal": True},
+                hidden = matrix and min(parameter.shape[:2]) >= 16 and part.startswith(self.muon)
+                lr = self.encoder_lr if self.encoder_lr is not None and part.startswith("encoder.") else self.lr
+                kinds[lr, self.weight_decay * matrix, hidden].append(parameter)
+        groups = [
+            {"params": parameters, "lr": lr, "weight_decay": decay, "orthogonal": hidden}
+            for (lr, decay, hidden), parameters in kinds.items()
         ]
         # A fused optimiser unscales fp16 gradients itself, which is too late for Lightning to clip them.
-        fused = not self.trainer.gradient_clip_val and not hidden
-        optimizer = MuonAdamW(groups, self.lr, betas=self.betas, weight_decay=self.weight_decay, fused=fused or None)
+        fused = not self.trainer.gradient_clip_val and not self.muon
+        optimizer = MuonAdamW(groups, self.lr, betas=self.betas, fused=fused or None)
         return {"optimizer": optimizer, "lr_scheduler": self.warmup_cosine(optimizer, self.warmup_steps)}
 
     def _terms(self, network: nn.Module, group: Batch) -> dict[str, Tensor]:
