@@ -1,6 +1,6 @@
 """Train the paper's small recipe, its ablations, a UNet and the default model for equal steps, and score them.
 
-    python benchmarks/comicmtl_paper.py DATA RUNS [--steps 100] [--size 160] [--batch 4]
+    python benchmarks/comicmtl_paper.py DATA RUNS [--steps 60] [--size 160] [--batch 4]
     python benchmarks/comicmtl_paper.py DATA RUNS --time
 
 DATA has train/ and eval/ as docs/comicmtl.md describes. RUNS keeps the weights, and a finished run is not repeated.
@@ -62,22 +62,22 @@ def compare(data: Path, runs: Path, steps: int, size: int, batch: int) -> None:
     both.setup("fit")
     both.setup = lambda stage: None  # the pages are cut once
     # The paper's 2,000 warm-up steps to 5e-5 would outlast the run.
-    short = {"lr": 2e-3, "warmup_steps": steps // 10, "gradnorm_every": 5}
-    swin = short | {"encoder_lr": 1e-4, "pretrained": "microsoft/swin-tiny-patch4-window7-224"}
+    short = {"lr": 1.5e-4, "head_lr": 1e-2, "warmup_steps": steps // 10, "gradnorm_every": 5}
+    swin = short | {"pretrained": "microsoft/swin-tiny-patch4-window7-224"}
     unet = {"segmentation": UNetDecoder(len(CLASSES), 16), "depth": UNetDecoder(1, 16)}
     recipes = {
         "dunit": (lambda: TranslationModule(Translator(8, 2, detector=None), lr=2e-3), both),
         "small": (lambda: small(False, **swin), photos),
         "small+dta": (lambda: small(True, **swin), both),
         "small+dta+translation": (lambda: small(True, translator=runs / "dunit.safetensors", **swin), both),
-        "unet": (lambda: multitask(MultitaskNetwork(UNetEncoder(16), unet), **short | {"lr": 5e-3}), photos),
+        "unet": (lambda: multitask(MultitaskNetwork(UNetEncoder(16), unet), **short | {"lr": 2e-3}), photos),
     }
     show("constant", Constant("wall-other-merged"), data)
     for name, (make, source) in recipes.items():
         if not (file := runs / f"{name}.safetensors").exists():
             seed_everything(0, verbose=False)
             module = make()
-            make_trainer(max_steps=steps, max_epochs=-1, **QUIET).fit(module, source)
+            make_trainer(max_steps=100 if name == "dunit" else steps, max_epochs=-1, **QUIET).fit(module, source)
             network = module.get_submodule(module.exported)
             network.notes = module.export_notes()
             network.save(file)
@@ -143,7 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("runs", type=Path)
-    parser.add_argument("--steps", type=int, default=100)
+    parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--size", type=int, default=160)
     parser.add_argument("--batch", type=int, default=4)
     parser.add_argument("--time", action="store_true")

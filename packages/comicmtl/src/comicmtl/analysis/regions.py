@@ -69,8 +69,9 @@ def find_text(maps: LayoutMaps) -> np.ndarray:
     core = cv2.morphologyEx((inside & (maps.text_edge < 0.4)).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     labels = grow(components(core.view(bool), 12), inside, 5)
     sizes = np.bincount(labels.ravel())
-    sure = np.bincount(labels.ravel(), maps.text.ravel()) / np.maximum(sizes, 1) > 0.85
-    return np.where((sure & (sizes > 40))[labels], labels, 0)
+    sureness = np.bincount(labels.ravel(), maps.text.ravel()) / np.maximum(sizes, 1)
+    kept = (sizes > 40) & (sureness > np.where(sizes > 300, 0.85, 0.9))
+    return np.where(kept[labels], labels, 0)
 
 
 def _vote(boxes: np.ndarray, cell_area: float, page_area: int) -> np.ndarray:

@@ -28,7 +28,7 @@ class MultitaskModule(TrainingModule):
         network: the encoder and decoders.
         losses: by task name.
         lr: AdamW's peak learning rate; a cosine brings it to 0.
-        encoder_lr: the encoder's, if it differs.
+        head_lr: that of the decoders' heads, if it differs. A short run needs it far higher.
         weight_decay: of matrices and kernels.
         warmup_steps: of linear warm-up.
         muon: the parts of the network, such as "decoders.layout", whose hidden matrices take Muon's steps.
@@ -45,7 +45,7 @@ class MultitaskModule(TrainingModule):
         network: MultitaskNetwork,
         losses: dict[str, TaskLoss],
         lr: float = 1.5e-3,
-        encoder_lr: float | None = None,
+        head_lr: float | None = None,
         weight_decay: float = 0.1,
         warmup_steps: int = 100,
         muon: tuple[str, ...] = (),
@@ -57,7 +57,7 @@ class MultitaskModule(TrainingModule):
         if set(losses) != set(network.decoders):
             raise InputError(f"each task needs a decoder and a loss: {list(network.decoders)} against {list(losses)}")
         self.network, self.losses = network, nn.ModuleDict(losses)
-        self.tasks, self.muon, self.encoder_lr = losses, tuple(muon), encoder_lr
+        self.tasks, self.muon, self.head_lr = losses, tuple(muon), head_lr
         self.lr, self.weight_decay, self.warmup_steps = lr, weight_decay, warmup_steps
 
     def training_step(self, batch: Mapping[str, Batch], batch_idx: int) -> Tensor:
@@ -93,7 +93,7 @@ class MultitaskModule(TrainingModule):
                 part = name.removeprefix("network.")
                 matrix = parameter.ndim > 1 and name.endswith("weight")
                 hidden = matrix and min(parameter.shape[:2]) >= 16 and part.startswith(self.muon)
-                lr = self.encoder_lr if self.encoder_lr is not None and part.startswith("encoder.") else self.lr
+                lr = self.head_lr if self.head_lr is not None and ".head." in part else self.lr
                 kinds[lr, self.weight_decay * matrix, hidden].append(parameter)
         groups = [
             {"params": parameters, "lr": lr, "weight_decay": decay, "orthogonal": hidden}
