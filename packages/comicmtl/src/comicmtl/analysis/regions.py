@@ -108,6 +108,9 @@ def _merge_unparted(labels: np.ndarray, maps: LayoutMaps) -> np.ndarray:
         wordy = (np.bincount(labels.ravel(), maps.text.ravel()) / np.maximum(sizes[: labels.max() + 1], 1) - 0.25).clip(
             0
         )
+        # A ragged border is long, so its gaps are also measured against the side of the smaller part.
+        sides = np.sqrt(sizes[: labels.max() + 1])
+        lengths = np.minimum(lengths, 1.2 * np.minimum.outer(sides[: len(gaps)], sides[: gaps.shape[1]]))
         share = gaps / (lengths + 8) * (1 + 4 * np.maximum.outer(wordy[: len(gaps)], wordy[: gaps.shape[1]]))
         if share.max() < _MOST_GAPS:
             return labels
