@@ -102,7 +102,7 @@ def _merge_unparted(labels: np.ndarray, maps: LayoutMaps) -> np.ndarray:
         other = cv2.dilate(filled, np.ones((3, 3), np.uint8))
         border = other != filled
         lengths = overlaps(filled[border], other[border])
-        gaps = np.zeros(lengths.shape)
+        gaps: np.ndarray = np.zeros(lengths.shape)
         np.add.at(gaps, (filled[border], other[border]), (weakness * (labels > 0))[border])
         # A part that is mostly lettering is more often a caption of its neighbour than a panel.
         wordy = (np.bincount(labels.ravel(), maps.text.ravel()) / np.maximum(sizes[: labels.max() + 1], 1) - 0.25).clip(
