@@ -89,6 +89,9 @@ def test_padding_continues_the_page(level):
         (np.zeros((8, 8), int), {"scale": 2}, "int64"),
         (np.zeros((3, 8, 8)), {"scale": 2}, "channels"),
         (np.zeros((0, 8)), {"scale": 2}, "empty"),
+        (np.zeros((8, 8)), {"scale": (4, 4)}, "must be a number"),
+        (np.zeros((8, 8)), {"size": 4}, "WIDTHxHEIGHT"),
+        (np.zeros((8, 8)), {"scale": 2, "weights": "absent.safetensors"}, "absent.safetensors"),
         ("page.png", {"scale": 2}, "resize_book"),
     ],
 )

@@ -115,7 +115,12 @@ def test_lettering_and_colour_art_are_a_plain_resample(cat):
     for row, size in enumerate([10, 13, 18, 26, 34]):
         ImageDraw.Draw(text).text((8, 8 + 32 * row), "IIIII minimum, EEEE 1111 ... llll", 0, font_size=size)
     colour = Image.merge("RGB", [ramp := Image.linear_gradient("L").resize(cat.size), cat, ramp.rotate(90)])
-    for page in (text, colour):
+    dots = Image.new("L", (300, 300), 255)
+    for row, pitch in enumerate([6, 7, 9, 11]):
+        for index in range(12):
+            ImageDraw.Draw(dots).circle((30 + index * pitch, 30 + 40 * row), pitch / 4, 0)
+            ImageDraw.Draw(dots).circle((180 + 30 * row, 100 + index * pitch), pitch / 4, 0)
+    for page in (text, dots, colour):
         result = mangaretarget.resize(page, 0.6)
         assert result == lanczos(page, result.size)
 

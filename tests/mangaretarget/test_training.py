@@ -73,7 +73,7 @@ def test_real_pages_join_in_the_second_stage_and_take_no_label_loss(tmp_path, ca
 
 @pytest.mark.parametrize("term", ["screentone", "screenvae", "attention", "adversarial"])
 def test_a_weight_of_zero_drops_its_term(term):
-    data, module = pairs(), retargeting(loss_weights={term: 0})
+    data, module = pairs(), retargeting(**{f"{term}_weight": 0})
     data.setup("fit")
     batch = next(iter(data.train_dataloader()))
     assert {term} == set(module.loss_weights) - set(module.generator_losses(batch, module.generate(batch)))

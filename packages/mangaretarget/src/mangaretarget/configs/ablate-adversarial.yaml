@@ -1,4 +1,4 @@
 # A row of Table 2. Give it after another config: `--config paper --config ablate-adversarial`.
 model:
   init_args:
-    loss_weights: {adversarial: 0}
+    adversarial_weight: 0

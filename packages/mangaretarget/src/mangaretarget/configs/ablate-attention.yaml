@@ -1,4 +1,4 @@
 # A row of Table 2. Give it after another config: `--config paper --config ablate-attention`.
 model:
   init_args:
-    loss_weights: {attention: 0}
+    attention_weight: 0

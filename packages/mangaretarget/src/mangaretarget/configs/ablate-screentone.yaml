@@ -1,4 +1,4 @@
 # A row of Table 2. Give it after another config: `--config paper --config ablate-screentone`.
 model:
   init_args:
-    loss_weights: {screentone: 0}
+    screentone_weight: 0

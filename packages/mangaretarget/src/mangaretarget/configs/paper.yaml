@@ -6,7 +6,10 @@ model:
     discriminator:
       class_path: mangaretarget.models.Discriminator
     lr: 0.0001
-    loss_weights: {screentone: 10, screenvae: 100, attention: 5, adversarial: 1}
+    screentone_weight: 10
+    screenvae_weight: 100
+    attention_weight: 5
+    adversarial_weight: 1
 data:
   class_path: mangaretarget.training.PairData
   init_args:

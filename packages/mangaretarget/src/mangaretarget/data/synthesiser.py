@@ -36,6 +36,10 @@ class Synthesiser:
     sheets: list[Path] = field(default_factory=list)
     pictures: list[Path] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        if not 1 <= self.pitches[0] <= self.pitches[1]:
+            raise InputError(f"pitches must be a rising pair of at least 1 px, not {list(self.pitches)}")
+
     def page(self, seed: int | tuple[int, ...]) -> VectorPage:
         """The same seed always gives the same page."""
         return _Artist(self, np.random.default_rng(seed)).draw()

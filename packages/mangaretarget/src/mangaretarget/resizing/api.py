@@ -46,7 +46,7 @@ def resize(
         mode than L, LA, RGB or RGBA comes back as L or RGB.
     """
     resizer, pages = Resizer(Target(scale, size, screen, stretch), tone, engine, weights, device), to_pages(image)
-    if scale == 1 and tone == "keep":
+    if scale == 1 and tone == "keep" and not isinstance(image, Image.Image):
         return image.clone() if isinstance(image, torch.Tensor) else image.copy()
     return from_pages([resizer(page) for page in pages], image)
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .evidence import NOISY, PLAIN, convincing
 from .lattice import WINDOW, Lattice, find_lattice
 from .pieces import SIDE, Pieces, connect, spread
 
-PLAIN, NOISY = -1, -2
 _STEPS = 4
 _OFFSETS = np.indices((SIDE, SIDE)).reshape(2, -1)
 
@@ -81,27 +81,10 @@ def assign(pieces: Pieces) -> Assignment:
             settled[winners] = fit[won] > 0.7
             untried[winners] &= fit[won] < min(0.55, 0.7 * usual)
     result.family[score < 0.15] = PLAIN
-    result.family[noise & (score < 0.45)] = NOISY
-    result.family[_unconvincing(pieces, result.family, score)] = PLAIN
+    # Lettering over noise cannot be told from its grains with any confidence, so there the noise is left alone.
+    result.family[noise & (score < 0.45)] = np.where(doubt < 0.02 * area, NOISY, PLAIN)[noise & (score < 0.45)]
+    result.family[~convincing(pieces, result.lattices, result.family, score)] = PLAIN
     return result
-
-
-def _unconvincing(pieces: Pieces, family: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """The pieces of patches that may well be lettering or hatching: bool (P,).
-
-    A page's main screens are believed on little evidence, since nothing else has just their frequencies.
-    """
-    a, b = pieces.links.T
-    patch = connect(len(family), pieces.links[family[a] == family[b]])
-    area, fit, doubt = (
-        np.bincount(patch, v, len(patch))[patch] for v in (pieces.area, score * pieces.area, pieces.doubt)
-    )
-    support = np.bincount(family - NOISY, pieces.area * (score > 0.6), 1)
-    main = support[family - NOISY] > max(0.1 * support.sum(), 3000)
-    proven = support > 0.2 * np.bincount(family - NOISY, pieces.area, 1)
-    lattice = main | (proven[family - NOISY] & (fit > 0.35 * area) & (doubt < 0.06 * area))
-    noise = (area > 400) & (doubt < np.where(area > 4000, 0.08, 0.025) * area)
-    return ~np.where(family == NOISY, noise, lattice)
 
 
 def _offer(

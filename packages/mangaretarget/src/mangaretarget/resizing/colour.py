@@ -51,7 +51,7 @@ def monochrome(page: np.ndarray, grey: np.ndarray, inks: Inks) -> np.ndarray:
     tint = inks.ink + np.outer(np.arange(256) - inks.levels[0], inks.slope)
     squares = _monochrome(page, grey, np.rint(tint).astype(np.int32))
     around = Image.fromarray(squares).convert("L").filter(ImageFilter.BoxBlur(14))
-    squares &= (np.asarray(around) > 127) & (squares.mean() > 0.4)
+    squares &= np.asarray(around) > 127
     return np.ascontiguousarray(squares.repeat(8, 1).repeat(8, 0)[: grey.shape[0], : grey.shape[1]])
 
 

@@ -41,8 +41,9 @@ def network_resize(
 
     # A tile's context holds the patches that it reads, and what the encoders see of their surroundings.
     reach = 0.75 * SPAN * max(abs(1 - new / old) for old, new in zip(page.size, size, strict=True))
+    margin = min(96, round(200 * min(np.divide(size, page.size))) + 16)  # Or a tile of a small result would be vast.
     pixels = tile_pixels or 10**8 // max(network.widths[0], 32)
-    return in_tiles(page, size, resize_tile, pixels=pixels, margin=96, context=round(reach) + 96)
+    return in_tiles(page, size, resize_tile, pixels=pixels, margin=margin, context=round(reach) + 96)
 
 
 def _redraw(

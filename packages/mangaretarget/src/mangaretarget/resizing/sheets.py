@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from .assignment import NOISY, Assignment, demodulate
+from .assignment import Assignment, demodulate
+from .evidence import NOISY
 from .lattice import Lattice
 from .pieces import SIDE, Pieces, connect
 

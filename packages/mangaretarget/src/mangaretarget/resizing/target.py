@@ -1,6 +1,8 @@
 """What size the user asked for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 
 from .._core.errors import InputError
 from .._core.screens import MAX_PIXELS, Fit, Size, fit, parse_size, screen_size
@@ -22,6 +24,8 @@ class Target:
             raise InputError("give exactly one of scale, size and screen")
         if self.scale is None:
             self._box()
+        elif not isinstance(self.scale, Real):
+            raise InputError(f"scale must be a number, not {self.scale!r}; give a box as size=(width, height)")
         elif not SCALES[0] <= self.scale <= SCALES[1]:
             raise InputError(f"scale {self.scale:g} is not between {SCALES[0]:g} and {SCALES[1]:g}")
         elif self.stretch:
@@ -42,4 +46,5 @@ class Target:
     def _box(self) -> Size:
         if self.screen is not None:
             return screen_size(self.screen)
-        return parse_size(self.size if isinstance(self.size, str) else "x".join(map(str, self.size or ())))
+        pair = isinstance(self.size, Iterable) and not isinstance(self.size, str)
+        return parse_size("x".join(map(str, self.size)) if pair else str(self.size))  # type: ignore[arg-type]

@@ -41,6 +41,10 @@ class PairData(SyntheticData):
         size = self.synthesiser.size
         if size % 4 or size < 32 or (scales and min(scales) * size < 16):
             raise InputError(f"size {size} must divide by 4, be at least 32, and stay at least 16 when scaled")
+        if scale_steps < 1 or regions < 2:
+            raise InputError(f"scale_steps must be at least 1 and regions at least 2, not {scale_steps} and {regions}")
+        if real and not scales:
+            raise InputError("real pages have no regions, which ScreenVAE needs; they are for the retargeting network")
         self.sides = [4 * round(size * scale / 4) for scale in np.linspace(*scales, scale_steps)] if scales else []
         self.pages, self.regions, self.real_crops, self.shuffle = self.pool or pages, regions, real_crops, True
         self.real = [real] if isinstance(real, Path) else real

@@ -19,8 +19,6 @@ from ..models.screenvae import ScreenVAE
 from ..weights import RETARGETER, SCREENVAE
 from .annealed import AnnealedGan
 
-_WEIGHTS = {"screentone": 10.0, "screenvae": 100.0, "attention": 5.0, "adversarial": 1.0}  # Equation 6.
-
 
 class RetargetingModule(AnnealedGan):
     """Learns from `PairData`: from synthetic pages first, and then from its real pages too.
@@ -32,8 +30,10 @@ class RetargetingModule(AnnealedGan):
         dilations: Of its residual blocks.
         grids: Its anchors a side.
         fusion: "concatenation" is the ablation of Figure 9.
-        loss_weights: Any of screentone (10), screenvae (100), attention (5) and adversarial (1). A weight of 0 gives
-            that ablation of Table 2.
+        screentone_weight: Of equation 1. A weight of 0 gives that ablation of Table 2.
+        screenvae_weight: Of equation 2.
+        attention_weight: Of equations 3 and 4.
+        adversarial_weight: Of equation 5.
         supervised_attention: Use equation 4 on synthetic pages. Otherwise, and on real pages, it is equation 3.
         literal_search: Search for each tone's shift just as the paper does, which finds only even offsets.
         real_from: The share of the run after which real pages join each batch.
@@ -49,19 +49,31 @@ class RetargetingModule(AnnealedGan):
         dilations: Sequence[int] = (1, 2, 4, 8),
         grids: Sequence[int] = GRIDS,
         fusion: Literal["rpsm", "concatenation"] = "rpsm",
-        loss_weights: dict[str, float] | None = None,
+        screentone_weight: float = 10.0,
+        screenvae_weight: float = 100.0,
+        attention_weight: float = 5.0,
+        adversarial_weight: float = 1.0,
         supervised_attention: bool = True,
         literal_search: bool = False,
         real_from: float = 0.5,
         **kwargs: Any,
     ) -> None:
-        if unknown := set(loss_weights or {}) - set(_WEIGHTS):
-            raise InputError(f"loss_weights: {', '.join(sorted(unknown))} is not one of {', '.join(_WEIGHTS)}")
-        super().__init__(loss_weights=_WEIGHTS | (loss_weights or {}), **kwargs)
+        if screenvae and kwargs.get("weights"):
+            raise InputError(
+                f"weights={kwargs['weights']} bring their own ScreenVAE, so screenvae={screenvae} cannot be used"
+            )
+        weights = {"screentone": screentone_weight, "screenvae": screenvae_weight}
+        weights |= {"attention": attention_weight, "adversarial": adversarial_weight}
+        super().__init__(loss_weights=weights, **kwargs)
         self.generator = Retargeter(ScreenVAE.load(screenvae or SCREENVAE).encoder, widths, dilations, grids, fusion)
         self.discriminator = discriminator
         self.supervised_attention, self.literal_search, self.real_from = supervised_attention, literal_search, real_from
         self.psnr, self.ssim = AlignedPSNR(), AlignedSSIM()
+
+    def on_before_batch_transfer(self, batch: Example, dataloader_idx: int) -> Example:
+        if "ideal" not in batch:
+            raise InputError("this network learns from resized pages, so the data's scales cannot be null")
+        return batch
 
     def generate(self, batch: Example) -> Retargeted:
         return self.generator(*self._sources(batch), batch["ideal"].shape[2:])

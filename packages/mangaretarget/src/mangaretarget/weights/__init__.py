@@ -19,7 +19,7 @@ RETARGETER = Path(__file__).with_name("retargeter.safetensors")
 def load_once(kind: type[N], weights: str | PathLike[str], device: torch.device) -> N:
     """The network of a weight file or checkpoint, ready for inference. It is shared until the file changes."""
     path = Path(weights).absolute()
-    return _load(kind, path, path.stat().st_mtime_ns, device)  # type: ignore[arg-type]
+    return _load(kind, path, path.is_file() and path.stat().st_mtime_ns, device)  # type: ignore[arg-type]
 
 
 @lru_cache(8)
