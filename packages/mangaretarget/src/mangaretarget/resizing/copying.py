@@ -125,7 +125,9 @@ def _copy(
                             if other < 0 or family[other] != family[own]:
                                 continue
                             cost += (255 - coverage[v, u]) * (0.4 / 255)
-                            cost += max(abs(source_grey[v, u] - grey[y, x]) - slack, 0) * (0.4 / 255)
+                            cost += max(abs(source_grey[v, u] - grey[y, x]) - slack, 0) * (
+                                (0.8 if bitonal and not noise else 0.4) / 255
+                            )
                             if cost < best and other != own and not noise:
                                 agreement = 0.0
                                 for axis in range(phase.shape[1]):

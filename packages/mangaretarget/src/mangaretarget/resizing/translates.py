@@ -7,6 +7,7 @@ from .sheets import Sheet
 
 MOST = 1024
 """The most translates that are ranked."""
+_FAR, _FAR_COUNT = 150.0, 24
 
 STEPS = np.dtype(
     [
@@ -43,7 +44,7 @@ def describe(sheets: list[Sheet], step: np.ndarray, shift: np.ndarray) -> np.nda
         )
         steps["bitonal"], steps["noise"] = sheet.bitonal, sheet.lattice is None
         steps["origin"] = shift
-        if sheet.lattice is None or sheet.bitonal or sheet.lattice.on_whole_pixels():
+        if sheet.lattice is None or sheet.lattice.on_whole_pixels():
             # The lattice's small error adds up over a page, until such a tone would be read between pixels all over.
             # Restart it from a whole-pixel translate at the sheet's centre.
             ranked = np.empty((MOST, 5))
@@ -70,28 +71,43 @@ def rank(steps: np.void, want_y: float, want_x: float, ranked: np.ndarray) -> in
     A row is (cost, dy, dx, rest of dy, rest of dx), with dy and dx whole. The cost is roughly the squared error
     to expect: from straying far, and from landing between pixels, which blurs a fine tone or frays a bitonal one.
     """
-    basis, inverse, felt, origin, reach = (
-        steps["basis"],
-        steps["inverse"],
-        steps["felt"],
-        steps["origin"],
-        steps["reach"],
-    )
-    from_y, from_x, count = want_y - origin[0], want_x - origin[1], 0
+    count = _collect(steps, want_y, want_x, steps["reach"], 0.0, 1.5e-5, 1e9, ranked[: MOST - _FAR_COUNT])
+    best = ranked[:count, 0].min() if count else 1e9
+    if steps["bitonal"] and best > 0.03:
+        # A tone that almost repeats on whole pixels has exact copies only a whole beat away. They serve wherever
+        # the same grey is found there.
+        count += _collect(steps, want_y, want_x, _FAR, 0.012, 1e-6, best, ranked[count : count + _FAR_COUNT])
+    ranked[:count] = ranked[np.argsort(ranked[:count, 0])]
+    return count
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _collect(
+    steps: np.void, want_y: float, want_x: float, reach: float, fee: float, fare: float, bar: float, rows: np.ndarray
+) -> int:
+    """Put in `rows` the cheapest translates within `reach` that cost under `bar`, and return their number.
+
+    Each pays the `fee`, and the `fare` times its squared distance.
+    """
+    basis, inverse, felt, origin = steps["basis"], steps["inverse"], steps["felt"], steps["origin"]
+    from_y, from_x, count, slot = want_y - origin[0], want_x - origin[1], 0, 0
     m0, n0 = inverse[0, 0] * from_y + inverse[0, 1] * from_x, inverse[1, 0] * from_y + inverse[1, 1] * from_x
     ms, ns = reach * np.hypot(inverse[0, 0], inverse[0, 1]) + 0.5, reach * np.hypot(inverse[1, 0], inverse[1, 1]) + 0.5
     for m in range(int(np.ceil(m0 - ms)), int(np.floor(m0 + ms)) + 1):
         for n in range(int(np.ceil(n0 - ns)), int(np.floor(n0 + ns)) + 1):
             y, x = origin[0] + basis[0, 0] * m + basis[0, 1] * n, origin[1] + basis[1, 0] * m + basis[1, 1] * n
             distance = (y - want_y) ** 2 + (x - want_x) ** 2
-            if distance > reach * reach or count == MOST:
+            if distance > reach * reach:
                 continue
             dy, dx = np.rint(y), np.rint(x)
             rest_y = felt[0, 0] * (y - dy) + felt[0, 1] * (x - dx)
             rest_x = felt[1, 0] * (y - dy) + felt[1, 1] * (x - dx)
             slip = (rest_y**2 + rest_x**2) / steps["pitch"] ** 2
-            cost = 1.5e-5 * distance + (1.2 * np.sqrt(slip) if steps["bitonal"] else slip)
-            ranked[count] = cost, dy, dx, rest_y, rest_x
-            count += 1
-    ranked[:count] = ranked[np.argsort(ranked[:count, 0])]
+            cost = fee + fare * distance + (1.2 * np.sqrt(slip) if steps["bitonal"] else slip)
+            if cost < bar:
+                rows[slot] = cost, dy, dx, rest_y, rest_x
+                slot = count = min(count + 1, len(rows))
+                if count == len(rows):
+                    slot = int(rows[:, 0].argmax())
+                    bar = rows[slot, 0]
     return count
