@@ -117,7 +117,7 @@ def prepare(pictures: str) -> None:
         words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
         BertTokenizer({word: index for index, word in enumerate(words)}).save_pretrained(folder / "bert")
         sizes = {"hidden_size": 16, "intermediate_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1}
-        BertModel(BertConfig(len(words), **sizes)).save_pretrained(folder / "bert")
+        BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder / "bert")
         Image.new("RGB", (64, 64), "teal").save(photo, "JPEG")
         with (folder / "korean.json").open("w", encoding="utf-8") as file:
             for i in range(int(pictures)):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .cli import main as command
 
-PROMPTS = ["자전거 타는 여자", "a slice of pizza", "雪だるま", "熊猫"]
+PROMPTS = ["자전거 타는 여자", "a slice of pizza", "雪だるま", "老虎"]
 TREATMENT = """\
 1. 산 너머로 해가 떠오른다.
 2. A woman rides her bicycle to work.

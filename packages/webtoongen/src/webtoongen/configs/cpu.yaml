@@ -1,4 +1,4 @@
-# A smaller default model, for an hour or two on a CPU:  webtoongen fit --config default --config cpu --data.path DIR
+# The default recipe as the shipped weights were trained:  webtoongen fit --config default --config cpu --data.path DIR
 model:
   init_args:
     hidden: 64
@@ -16,4 +16,4 @@ data:
   init_args:
     batch_size: 48
 trainer:
-  max_steps: 20000
+  max_steps: 10000

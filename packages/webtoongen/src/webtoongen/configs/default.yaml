@@ -1,4 +1,4 @@
-# The default recipe, as the shipped weights were trained on a GPU:  webtoongen fit --data.path DIR
+# The default recipe, sized for a GPU:  webtoongen fit --data.path DIR
 # On a CPU, add `--config default --config cpu`. Phases and learning rate follow max_time or max_steps.
 model:
   class_path: webtoongen.training.PainterModule

@@ -6,14 +6,14 @@ from torch import Tensor
 
 CELL = 8
 """Pixels to a side of a layout's cell."""
-BRIGHTNESS = [(u, v) for u in range(4) for v in range(4 - u)]
+BRIGHTNESS = [(u, v) for u in range(5) for v in range(5) if u**2 + v**2 <= 18]
 COLOUR = [(0, 0), (0, 1), (1, 0)]
 CHANNELS = len(BRIGHTNESS) + 2 * len(COLOUR)
 
 
 def broad_strokes(images: Tensor) -> Tensor:
     """``(n, 3, s, s)`` in -1..1 to ``(n, CHANNELS, s / 8, s / 8)``: each cell's lowest cosines, at about unit size."""
-    waves = F.normalize((torch.arange(4)[:, None] * (torch.arange(CELL) + 0.5) * torch.pi / CELL).cos(), dim=1)
+    waves = F.normalize((torch.arange(5)[:, None] * (torch.arange(CELL) + 0.5) * torch.pi / CELL).cos(), dim=1)
     axes = F.normalize(torch.tensor([[1.0, 1, 1], [1, 0, -1], [1, -2, 1]]), dim=1)
     kernels = [
         axis[:, None, None] * waves[u, :, None] * waves[v] * gain * (1 + u + v)
