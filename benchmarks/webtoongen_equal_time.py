@@ -1,7 +1,7 @@
 """Train a recipe on one thread for a number of CPU seconds, however busy the machine is.
 
-    python benchmarks/webtoongen_equal_time.py runs/paper 5400 --config paper --model.width 32 --data.path store-bert
-    python benchmarks/webtoongen_equal_time.py runs/default 5400 --config default --config cpu --data.path store
+    python benchmarks/webtoongen_equal_time.py runs/paper 600 --config paper --model.width 32 --data.path store-bert
+    python benchmarks/webtoongen_equal_time.py runs/default 600 --config default --config cpu --data.path store
 
 The same command resumes. The generator is saved every five CPU minutes and at the end, as `SECONDS.safetensors`;
 score those with webtoongen_quality.py.
