@@ -81,6 +81,27 @@ def test_a_corrected_layout_is_obeyed(command, page_file, tmp_path):
     assert status == 1 and "901x1300" in errors and not (tmp_path / "again.cbz").exists()
 
 
+def test_a_doubtful_page_stays_whole_when_its_layout_is_passed_back(command, page_file, tmp_path, cartoon):
+    (tmp_path / "page.json").write_text(json.dumps(cartoon.layout.to_json() | {"confident": False}))
+    status, _, errors = command("reconfigure", page_file, "--layout", tmp_path, "-o", out := tmp_path / "out.cbz")
+    assert status == 0 and '"confident": false' in errors and len(pictures(out)) == 1
+
+
+def test_pages_without_a_layout_read_the_way_the_corrected_ones_do(page_file, tmp_path):
+    Image.new("L", (9, 9)).save(other := tmp_path / "other.png")
+    (tmp_path / "other.json").write_text('{"size": [9, 9], "panels": [], "rtl": true}')
+    for name, rtl in (("implied.cbz", None), ("told.cbz", True)):
+        comicmtl.reconfigure([other, page_file], tmp_path / name, layout=tmp_path, rtl=rtl, retarget=False)
+    assert pictures(tmp_path / "implied.cbz") == pictures(tmp_path / "told.cbz")
+
+
+def test_a_mask_painted_black_on_white_is_refused():
+    mask = Image.new("L", (60, 40), 255)
+    mask.paste(0, (20, 10, 35, 40))
+    with pytest.raises(comicmtl.InputError, match="inverted"):
+        comicmtl.retarget(Image.new("L", mask.size), "1:1", protect=mask)
+
+
 @pytest.mark.parametrize("aspect", ["3:2", "3:1"])
 def test_retargeting_keeps_people_and_the_balloon_in_shape(cartoon, aspect):
     warp = comicmtl.retarget(cartoon.image.crop(PANELS[0]), aspect).warp
@@ -108,6 +129,7 @@ def test_an_artists_mask_is_protected(command, cartoon, tmp_path):
         (["reconfigure", "PAGE", "-o", "OUT", "--to", "phone", "--size", "99x99"], "only one of"),
         (["reconfigure", "PAGE", "-o", "OUT", "--screen", "kobo-libre"], "kobo-libra"),
         (["retarget", "PAGE", "-o", "PAGE", "--aspect", "1:1", "--overwrite"], "the output is the input"),
+        (["retarget", "PAGE", "-o", "OUT", "--aspect", "1e307"], "megapixels"),
         (["analyze", "PAGE", "-o", "OUT", "--weights", "PAGE"], "neither a .safetensors"),
         (["analyze", "PAGE", "-o", "OUT", "--encoder", "FOLDER"], "has no config.json"),
         (["evaluate", "--data", "FOLDER"], "holds no labels"),

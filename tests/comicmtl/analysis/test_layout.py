@@ -21,7 +21,12 @@ def test_a_file_opens_however_an_editor_saved_it(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ([], "not a page layout"),
+        ([], "must be an object"),
+        ({"size": [float("inf"), 9], "panels": []}, "size must be"),
+        ({"size": "9x9", "panels": []}, "size must be"),
+        ({"size": [9, 9], "panels": [[1, 2, 5, 6]]}, "panels must be a list of objects"),
+        ({"size": [9, 9], "panels": [], "rtl": "true"}, "rtl must be true or false"),
+        ({"size": [9, 9], "panels": [{"box_xyxy": [1, 5, 4, 3]}]}, "not a width and a height"),
         ({"size": [9, 9]}, "'panels' is missing"),
         ({"size": [9, 9], "panels": [{"box_xyxy": [1, 2, 3]}]}, "four numbers"),
         ({"size": [9, 9], "panels": [{"box_xyxy": [1, 1, 1, 5]}]}, "no area"),
@@ -33,3 +38,10 @@ def test_a_file_opens_however_an_editor_saved_it(tmp_path, encoding):
 def test_a_bad_layout_names_its_file_and_the_cause(content, cause):
     with pytest.raises(InputError, match=f"^page.json: .*{cause}"):
         Layout.from_json(content, "page.json")
+
+
+@pytest.mark.parametrize("text", ["", '{"size": [9, 9],}', "[" * 100_000], ids=["empty", "comma", "nested"])
+def test_broken_json_names_its_file(tmp_path, text):
+    (path := tmp_path / "a.json").write_text(text)
+    with pytest.raises(InputError, match=r"a\.json: not valid JSON"):
+        read_json(path)

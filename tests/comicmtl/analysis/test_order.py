@@ -38,3 +38,33 @@ def test_a_spread_is_read_a_page_at_a_time():
     boxes = [(x, y, x + 90, y + 45) for x in (5, 105) for y in (0, 50, 100)]
     assert order(boxes, (200, 150)) == [0, 1, 2, 3, 4, 5]
     assert order(boxes, (200, 150), rtl=True) == [3, 4, 5, 0, 1, 2]
+
+
+def grid(lefts, tops=(2, 51, 100)):
+    return [(x, y, x + 46, y + 47) for y in tops for x in lefts]
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        (grid((2, 50)), grid((101, 149))),
+        (grid((6, 54)), grid((100, 148), (0, 57, 106))),
+        ([(2, 2, 96, 49), (2, 51, 96, 147)], grid((104, 152))),
+    ],
+    ids=["narrow margins", "no margins", "two panels on a page"],
+)
+def test_a_spread_is_known_by_its_spine_or_its_rows(pages):
+    boxes = [*pages[0], *pages[1]]
+    assert order(boxes, (200, 150)) == list(range(len(boxes)))
+
+
+def test_a_landscape_grid_is_read_in_rows():
+    assert order(grid((5, 53, 101, 149)), (200, 150)) == list(range(12))
+
+
+@pytest.mark.parametrize("rtl", [False, True])
+def test_a_splash_comes_before_the_panel_in_its_far_corner(rtl):
+    splash = [[0, 1], [78, 1], [78, 18], [100, 18], [100, 100], [0, 100]]
+    corner = [[80, 0], [100, 0], [100, 16], [80, 16]]
+    panels = [Region(np.abs(np.array(shape, float) - (100 * rtl, 0))) for shape in (corner, splash)]
+    assert reading_order(panels, (100, 150), rtl) == [1, 0]

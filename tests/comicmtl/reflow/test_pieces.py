@@ -81,3 +81,18 @@ def test_a_strip_is_sliced_at_gutters_to_its_very_end():
     slices = [np.asarray(part) for part in reconfigure_page(Image.fromarray(rows))]
     np.testing.assert_array_equal(np.vstack(slices), rows)
     assert all(len(part) <= 1280 and (part[0] == 255).all() for part in slices)
+
+
+@pytest.mark.parametrize("to", ["webtoon", "phone"])
+def test_a_strip_is_not_cut_inside_the_panels_of_its_layout(to):
+    image = Image.new("RGB", (400, 2400), "white")
+    boxes = [(20, top, 380, top + 440) for top in range(20, 2400, 480)]
+    for box in boxes:
+        image.paste(RED, box)
+        image.paste(BLUE, (0, box[3] + 5, 9, box[3] + 35))
+    for box in boxes:  # calm inside, so that the pixels alone would end a section there
+        image.paste(RED, (0, box[1] + 100, 400, box[1] + 340))
+    layout = Layout(image.size, [Region.from_box(*box) for box in boxes], [])
+    screens = [np.asarray(screen) for screen in reconfigure_page(image, to, layout=layout, retarget=False)]
+    middles = [(screen[:, screen.shape[1] // 2, 1] < 128).astype(int) for screen in screens]
+    assert sum((np.diff(middle, prepend=0) == 1).sum() for middle in middles) == len(boxes)

@@ -76,29 +76,44 @@ class Layout:
 
     @classmethod
     def from_json(cls, content: Any, source: object) -> Layout:
-        """Read what `to_json` gave, perhaps corrected by a person, and so taken as confident. `source` names it."""
+        """Read what `to_json` gave, perhaps corrected by a person. `source` names it."""
         try:
+            if not isinstance(content, dict):
+                raise ValueError('it must be an object with "size" and "panels"')
             if int(content.get("format_version", 1)) > FORMAT_VERSION:
                 raise InputError(f"{source}: its format is newer than this release reads; upgrade comicmtl")
-            width, height = map(int, content["size"])
-            panels, text = (
-                [_region(entry) for entry in group] for group in (content["panels"], content.get("text", []))
-            )
+            width, height = map(int, _numbers(content["size"], (2,), "size", "[width, height]"))
+            panels, text = _regions(content["panels"], "panels"), _regions(content.get("text", []), "text")
             if any((r.polygon.max(0) <= 0).any() or (r.polygon.min(0) >= (width, height)).any() for r in panels):
                 raise ValueError("a panel lies outside the page")
-            return cls((width, height), panels, text, content.get("rtl") is True)
+            return cls((width, height), panels, text, _flag(content, "rtl", False), _flag(content, "confident", True))
         except InputError:
             raise
         except KeyError as error:
             raise InputError(f"{source}: not a page layout: {error} is missing") from error
-        except (AttributeError, TypeError, ValueError) as error:
+        except (OverflowError, TypeError, ValueError) as error:
             raise InputError(f"{source}: not a page layout: {error}") from error
+
+
+def _flag(content: dict[str, Any], name: str, default: bool) -> bool:
+    if not isinstance(value := content.get(name, default), bool):
+        raise ValueError(f"{name} must be true or false, without quotes")
+    return value
+
+
+def _regions(entries: Any, name: str) -> list[Region]:
+    if not isinstance(entries, list) or not all(
+        isinstance(e, dict) and {"box_xyxy", "polygon"} & {*e} for e in entries
+    ):
+        raise ValueError(f'{name} must be a list of objects, each with "box_xyxy" or "polygon"')
+    return [_region(entry) for entry in entries]
 
 
 def _region(entry: dict[str, Any]) -> Region:
     """Either field will do. Where both are given and disagree, it cannot be told which one was corrected."""
-    box = Region.from_box(*_numbers(entry["box_xyxy"], (4,), "box_xyxy")) if "box_xyxy" in entry else None
-    region = box if box and "polygon" not in entry else Region(_numbers(entry["polygon"], (-1, 2), "polygon"))
+    region = box = _box(entry["box_xyxy"]) if "box_xyxy" in entry else None
+    if region is None or "polygon" in entry:
+        region = Region(_numbers(entry["polygon"], (-1, 2), "polygon", "a list of [x, y] pairs"))
     if box and not np.allclose(box.box_xyxy, region.box_xyxy, atol=1.5):
         raise ValueError(f"box_xyxy {entry['box_xyxy']} and its polygon disagree; delete the one that is out of date")
     if len(region.polygon) < 3 or not np.ptp(region.polygon, axis=0).all():
@@ -106,8 +121,18 @@ def _region(entry: dict[str, Any]) -> Region:
     return region
 
 
-def _numbers(value: Any, shape: tuple[int, ...], name: str) -> np.ndarray:
-    numbers = np.array(value, float)
+def _box(value: Any) -> Region:
+    x0, y0, x1, y1 = _numbers(value, (4,), "box_xyxy", "four numbers")
+    if x1 < x0 or y1 < y0:
+        raise ValueError(f"box_xyxy {value} must be left, top, right and bottom, not a width and a height")
+    return Region.from_box(x0, y0, x1, y1)
+
+
+def _numbers(value: Any, shape: tuple[int, ...], name: str, expected: str) -> np.ndarray:
+    try:
+        numbers = np.array(value, float)
+    except (TypeError, ValueError):
+        numbers = np.zeros(0)
     if numbers.ndim != len(shape) or numbers.shape[-1] != shape[-1] or not (np.abs(numbers) < 1e7).all():
-        raise ValueError(f"{name} must be {'four numbers' if len(shape) == 1 else 'a list of [x, y] pairs'}")
+        raise ValueError(f"{name} must be {expected}")
     return numbers

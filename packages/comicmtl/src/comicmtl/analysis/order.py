@@ -22,13 +22,34 @@ def reading_order(panels: Sequence[Region], size: tuple[int, int], rtl: bool = F
     """
     points = [_sample(panel) * (-1 if rtl else 1, 1) for panel in panels]
     indices = list(range(len(panels)))
-    width, height = size
-    spine = [r.box_xyxy[0] < 0.515 * width and r.box_xyxy[2] > 0.485 * width for r in panels]
-    if 1.2 < width / height < 1.75 and not any(spine):
-        first = [i for i in indices if (panels[i].box_xyxy[0] > width / 2) == rtl]
-        if 2 < len(first) < len(panels) - 2:
-            return _order(first, points) + _order([i for i in indices if i not in first], points)
+    boxes = np.reshape([panel.box_xyxy for panel in panels], (-1, 4))
+    right = boxes[:, 0] + boxes[:, 2] > size[0]
+    if _is_spread(boxes[~right], boxes[right], size):
+        first = [i for i in indices if right[i] == rtl]
+        return _order(first, points) + _order([i for i in indices if i not in first], points)
     return _order(indices, points)
+
+
+def _is_spread(left: np.ndarray, right: np.ndarray, size: tuple[int, int]) -> bool:
+    """Whether the boxes (N, 4) in the two halves of a picture lie on two pages.
+
+    One landscape page can have a gutter down its middle too, but that is like its others, and its rows run across it.
+    """
+    width, height = size
+    if not 1.2 < width / height < 1.75 or min(len(left), len(right)) < 2 or len(left) + len(right) < 6:
+        return False
+    if left[:, 2].max() > 0.53 * width or right[:, 0].min() < 0.47 * width:
+        return False
+    steps = np.abs(left[:, 1, None] - right[:, 1])
+    level = (np.concatenate([steps.min(0), steps.min(1)]) < 0.02 * height).mean() > 0.8
+    spine = np.median(np.sort(_gaps(left, right).min(1))[:2])
+    gutter = np.median(np.concatenate([np.sort(_gaps(side, side))[:, 1] for side in (left, right)]))
+    return bool(not level or spine > min(0.03 * width, 1.5 * gutter + 0.004 * width))
+
+
+def _gaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How far apart each pair of (N, 4) and (M, 4) boxes is, as (N, M); 0 where they touch."""
+    return np.maximum(first[:, None, :2] - second[:, 2:], second[:, :2] - first[:, None, 2:]).max(2).clip(0)
 
 
 def _order(indices: list[int], points: list[np.ndarray]) -> list[int]:
@@ -36,6 +57,7 @@ def _order(indices: list[int], points: list[np.ndarray]) -> list[int]:
         return indices
     rows, columns = _cuts(indices, points, 1), _cuts(indices, points, 0)
     whole = _breadth(indices, points)
+    rows = [cut for cut in rows if not _in_far_corner(cut[1], cut[2], points, whole)]
     full_rows = [
         (cost, before, after)
         for cost, before, after in rows
@@ -57,6 +79,13 @@ def _cuts(indices: list[int], points: list[np.ndarray], axis: int) -> list[tuple
         ordered = [indices[i] for i in ranked]
         cuts += [(float(cost), ordered[:count], ordered[count:]) for count, cost in enumerate(costs, 1)]
     return cuts
+
+
+def _in_far_corner(before: list[int], after: list[int], points: list[np.ndarray], breadth: float) -> bool:
+    """Whether `before` is no row but a corner cut out of `after`, which starts as high and earlier on the line."""
+    corner, rest = (np.concatenate([points[i] for i in group]) for group in (before, after))
+    (x, y), (_, tall) = corner.min(0), np.ptp(corner, axis=0)
+    return bool(((rest[:, 0] < x - 0.25 * breadth) & (rest[:, 1] < y + 0.2 * tall)).any())
 
 
 def _breadth(indices: list[int], points: list[np.ndarray]) -> float:

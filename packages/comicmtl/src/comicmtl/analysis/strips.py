@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from PIL import Image
 
 from .._core.screens import is_strip
+from .layout import Region
 
 
-def sections(image: Image.Image, longest: float = 2.4) -> list[tuple[int, int]]:
+def sections(image: Image.Image, longest: float = 2.4, whole: Sequence[Region] = ()) -> list[tuple[int, int]]:
     """The top and bottom rows of each section. They end in the calmest rows, which are gutters if there are any.
 
     A section is at most `longest` times as tall as it is wide. A page that is not a strip is one section.
+    No section ends inside one of the regions `whole` if it can end elsewhere.
     """
     width, height = image.size
     if not is_strip(image.size) or width < 200:
@@ -22,6 +26,9 @@ def sections(image: Image.Image, longest: float = 2.4) -> list[tuple[int, int]]:
     busy = np.abs(np.diff(grey.astype(np.int16), axis=1)).max(1).astype(np.float32)
     # The blank between two lines of lettering is calm too, but the balloon's outline and the next lines are not.
     busy = busy + cv2.blur(busy[:, None], (1, 15))[:, 0]
+    for region in whole:
+        _, top, _, bottom = region.box_xyxy
+        busy[max(0, int(top // step) + 1) : max(0, int(bottom // step))] += 1000
     cuts, unit = [0], grey.shape[1]
     while len(busy) - cuts[-1] > longest * (width // step) - 1:
         rows = np.arange(cuts[-1] + unit // 2, min(cuts[-1] + int(longest * (width // step)), len(busy) - unit // 2))

@@ -17,5 +17,5 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not valid UTF-8; save it as UTF-8") from error
-    except ValueError as error:
+    except (RecursionError, ValueError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from error

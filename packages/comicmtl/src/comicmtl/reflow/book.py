@@ -56,16 +56,19 @@ def reconfigure(
         corrected = _read_layouts(Path(layout), [page.stem for page in book]) if layout is not None else {}
         if retarget or len(corrected) < len(book):
             predictor = predictor or default_predictor()
+        manga = any(found.rtl for found in corrected.values())
 
         def transform(page: books.Page) -> Iterator[Image.Image | bytes]:
             found = corrected.get(page.stem)
-            backwards = rtl if rtl is not None else bool(page.rtl or (found and found.rtl))
+            backwards = rtl if rtl is not None else bool(page.rtl or (found.rtl if found else manga))
             if found is None and not is_strip(page.image.size):
                 found = find_layout(page.image, rtl=backwards, predictor=predictor)
                 if not found.confident:
                     note(f"{page.label}: kept whole, since the borders between its panels are unclear")
             elif found:
                 found.require_size(page.image.size, page.label)
+                if not found.confident:
+                    note(f'{page.label}: kept whole, since its layout has "confident": false; make that true to cut it')
             for picture in reconfigure_page(
                 page.image, target, rtl=backwards, layout=found, retarget=retarget, predictor=predictor
             ):
@@ -73,7 +76,7 @@ def reconfigure(
                 yield _within(picture, format, quality, target.max_bytes) if target.max_bytes else picture
 
         # A strip scrolls downward whichever way its pages were read.
-        wanted = True if rtl is None and any(found.rtl for found in corrected.values()) else rtl
+        wanted = True if rtl is None and manga else rtl
         direction = False if target.scrolls and (wanted or book.rtl) else wanted
         return books.convert(
             book, output, transform, overwrite=overwrite, rtl=direction, format=format, quality=quality

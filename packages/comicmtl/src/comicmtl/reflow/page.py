@@ -43,10 +43,12 @@ def reconfigure_page(
     image, target = normalise(image), to if isinstance(to, Target) else choose_target(to, None, None)
     if layout:
         layout.require_size(image.size, "the page")
-    if target.scrolls and len(sections(image)) > 1:
-        yield from _slice_strip(image, target)
+    regions = [*layout.panels, *layout.text] if layout else []
+    parts = sections(image, whole=regions)
+    if target.scrolls and len(parts) > 1:
+        yield from _slice_strip(image, target, regions)
         return
-    for top, bottom in sections(image):
+    for top, bottom in parts:
         part = image if bottom - top == image.height else image.crop((0, top, image.width, bottom))
         found = _between(layout, top, bottom) if layout else find_layout(part, rtl=rtl, predictor=predictor)
         pieces, paper = cut_page(part, found)
@@ -55,10 +57,10 @@ def reconfigure_page(
         yield from lay_out(pieces, part.size, target, paper, rtl)
 
 
-def _slice_strip(image: Image.Image, target: Target) -> Iterator[Image.Image]:
+def _slice_strip(image: Image.Image, target: Target, whole: list[Region]) -> Iterator[Image.Image]:
     """A strip is already paced for scrolling, so it is only fitted by width and sliced."""
     zoom = target.width / image.width
-    for top, bottom in sections(image, 0.99 * target.height / target.width):
+    for top, bottom in sections(image, 0.99 * target.height / target.width, whole):
         height = max(1, round(bottom * zoom) - round(top * zoom))
         yield image.resize((target.width, height), Image.Resampling.LANCZOS, (0, top, image.width, bottom))
 

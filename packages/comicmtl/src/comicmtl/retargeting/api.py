@@ -47,9 +47,9 @@ def retarget(
     """
     ratio = parse_aspect(aspect)
     panel = normalise(image) if isinstance(image, Image.Image) else read_image(image)
-    size = max(1, round(panel.height * ratio)), panel.height
+    size = max(1, round(min(panel.height * ratio, 1e12))), panel.height
     if size[0] * size[1] > MAX_PIXELS:
-        raise InputError(f"aspect {aspect} would make {size[0]}x{size[1]}, over {MAX_PIXELS // 10**6} megapixels")
+        raise InputError(f"aspect {aspect} would make a picture of over {MAX_PIXELS // 10**6} megapixels")
     mask = None if protect is None else _read_mask(protect, panel.size)
     guide = Guide.of(panel, (predictor or default_predictor())(panel), mask)
     warp = solve(guide, panel.size, size, crop=crop)
@@ -83,6 +83,9 @@ def _read_mask(protect: Image.Image | PathLike | np.ndarray, size: tuple[int, in
         raise InputError(f"{name}: the mask is {found}, but the panel is {size[0]}x{size[1]}")
     if not mask.any() and not isinstance(protect, np.ndarray):
         raise InputError(f"{name}: the mask marks nothing; paint the regions to protect in white on black")
+    rim = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
+    if rim.mean() > 0.75 and not mask.all() and not isinstance(protect, np.ndarray):
+        raise InputError(f"{name}: the mask seems inverted; paint the regions to protect in white on black")
     return np.ascontiguousarray(mask)
 
 
