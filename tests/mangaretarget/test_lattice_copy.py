@@ -45,6 +45,12 @@ def test_a_found_lattice_carries_the_tone_onto_itself(name, pitch, angle):
     assert found.pitch == pytest.approx(pitch, rel=0.03)
 
 
+def test_a_grid_of_hairlines_is_not_taken_for_a_finer_one():
+    grid = (np.indices((WINDOW, WINDOW)) % 12 != 3).all(0).astype(np.float32)
+    found = find_lattice(grid - grid.mean(), np.ones_like(grid, bool))
+    assert 1 / abs(np.linalg.det(found.frequency)) == pytest.approx(144, rel=0.03)
+
+
 def test_noise_has_no_lattice():
     noise = np.random.default_rng(0).normal(0, 0.3, (WINDOW, WINDOW)).astype(np.float32)
     assert find_lattice(noise, np.ones_like(noise, bool)) is None

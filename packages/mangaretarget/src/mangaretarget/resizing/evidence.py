@@ -12,7 +12,7 @@ _DRAWABLE = 5.5  # Pixels. A pattern this coarse may well be drawn or typeset.
 def convincing(pieces: Pieces, lattices: list[Lattice], family: np.ndarray, fit: np.ndarray) -> np.ndarray:
     """Whether to believe each piece's `family`, given how well its lattice fits there (0..1): bool (P,).
 
-    A page's main screens are believed on little local evidence, since nothing else has just their frequencies.
+    A page's main screens, if they are fine, are believed on little local evidence: nothing else has their frequencies.
     """
     a, b = pieces.links.T
     patch, group = connect(len(family), pieces.links[family[a] == family[b]]), family - NOISY
@@ -23,7 +23,14 @@ def convincing(pieces: Pieces, lattices: list[Lattice], family: np.ndarray, fit:
     good, close = pieces.area * (fit > 0.6), pieces.area * (fit > 0.75)
     area, doubt = np.bincount(patch, pieces.area)[patch], mean(pieces.doubt, patch)
     main = np.bincount(group, good)[group] > max(0.1 * good.sum(), 3000)
-    minor = (mean(good, group) > 0.2) & (mean(fit * pieces.area, patch) > 0.35) & (doubt < 0.06)
-    fine = np.array([0, 0, *(lattice.pitch for lattice in lattices)])[group] < _DRAWABLE
+    proven = (mean(good, group) > 0.2) | (mean(pieces.doubt, group) < 0.012)  # A one-bit grid of thin lines fits badly.
+    minor = proven & (mean(fit * pieces.area, patch) > 0.35) & (doubt < 0.06)
+    pitch = np.array([0, 0, *(lattice.pitch for lattice in lattices)])[group]
     exact = mean(pieces.doubt, group) < np.where(mean(close, group) > 0.3, 0.033, 0.017)
-    return np.where(family == NOISY, area > 400, (main | minor) & (fine | exact))
+    exact &= (doubt < 0.03) & (mean(fit * pieces.area, patch) > 0.3)
+    # One row of cells, level or upright, is an ellipsis or a dotted line.
+    variances = [
+        mean(at * at * pieces.area, patch) - mean(at * pieces.area, patch) ** 2 for at in pieces.corner.T * 1.0
+    ]
+    row = (12 * np.minimum(*variances) < (2 * pitch) ** 2) & (12 * np.maximum(*variances) > (4 * pitch) ** 2)
+    return np.where(family == NOISY, area > 400, (main | minor) & ((pitch < _DRAWABLE) | (exact & ~row)))

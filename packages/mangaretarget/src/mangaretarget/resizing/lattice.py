@@ -81,7 +81,8 @@ def _peaks(ripple: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarr
     peaks: list[np.ndarray] = []
     powers: list[float] = []
     rest, total, axis = ripple * weight, weight.sum(), np.arange(WINDOW)
-    allowed = _RADIUS > 1 / _COARSEST
+    # Thin lines have many harmonics of one strength. The lowest must come first, or the lattice would seem finer.
+    allowed = (_RADIUS > 1 / _COARSEST) * (1 - 0.8 * _RADIUS).astype(np.float32)
     while len(peaks) < _PEAKS:
         spectrum = np.abs(fft.fft2(rest, (_PADDED, _PADDED))) + 1e-9
         y, x = divmod(int((spectrum * allowed).argmax()), _PADDED)
@@ -98,7 +99,7 @@ def _peaks(ripple: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarr
             break
         rest = rest - (2 * (amplitude * wave).real * weight).astype(np.float32)
         for sign in (1, -1):
-            allowed[tuple((_LOBE + sign * np.array([y, x])).T % _PADDED)] = False
+            allowed[tuple((_LOBE + sign * np.array([y, x])).T % _PADDED)] = 0
         peaks.append(peak)
         powers.append(power)
     return np.array(peaks), np.array(powers)
