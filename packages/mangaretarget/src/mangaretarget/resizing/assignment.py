@@ -72,8 +72,9 @@ def assign(pieces: Pieces) -> Assignment:
         # A newcomer must be clearly better, or scraps of one tone would each get a lattice of their own.
         ours = result.family[chosen] == number
         won = fit > np.where(ours, score[chosen], 1.15 * score[chosen] + 0.04)
+        least = 0.3 if doubt[seed] < 0.008 * area[seed] else 0.45
         at_seed = won & np.isin(chosen, members)
-        if pieces.area[chosen[at_seed]].sum() > 0.3 * mask.sum() and (usual := np.median(fit[at_seed])) > 0.45:
+        if pieces.area[chosen[at_seed]].sum() > 0.3 * mask.sum() and (usual := np.median(fit[at_seed])) > least:
             winners = chosen[won]
             result.family[winners], result.phase[winners], score[winners] = number, phase[won], fit[won]
             result.lattices[number : number + 1] = [lattice]

@@ -22,12 +22,13 @@ def convincing(pieces: Pieces, lattices: list[Lattice], family: np.ndarray, fit:
 
     good, close = pieces.area * (fit > 0.6), pieces.area * (fit > 0.75)
     area, doubt = np.bincount(patch, pieces.area)[patch], mean(pieces.doubt, patch)
-    main = np.bincount(group, good)[group] > max(0.1 * good.sum(), 3000)
+    support = np.bincount(group, good)[group]
+    main = support > max(0.1 * good.sum(), 3000)
     proven = (mean(good, group) > 0.2) | (mean(pieces.doubt, group) < 0.012)  # A one-bit grid of thin lines fits badly.
     minor = proven & (mean(fit * pieces.area, patch) > 0.35) & (doubt < 0.06)
     pitch = np.array([0, 0, *(lattice.pitch for lattice in lattices)])[group]
     exact = mean(pieces.doubt, group) < np.where(mean(close, group) > 0.3, 0.033, 0.017)
-    exact &= (doubt < 0.03) & (mean(fit * pieces.area, patch) > 0.3)
+    exact &= mean(fit * pieces.area, patch) > np.where(doubt < 0.03, 0.3, np.where(support > 15000, 0.42, 1))
     # One row of cells, level or upright, is an ellipsis or a dotted line.
     variances = [
         mean(at * at * pieces.area, patch) - mean(at * pieces.area, patch) ** 2 for at in pieces.corner.T * 1.0

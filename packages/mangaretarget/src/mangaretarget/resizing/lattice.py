@@ -82,7 +82,7 @@ def _peaks(ripple: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarr
     powers: list[float] = []
     rest, total, axis = ripple * weight, weight.sum(), np.arange(WINDOW)
     # Thin lines have many harmonics of one strength. The lowest must come first, or the lattice would seem finer.
-    allowed = (_RADIUS > 1 / _COARSEST) * (1 - 0.8 * _RADIUS).astype(np.float32)
+    allowed = (_RADIUS > 1 / _COARSEST) * (1 - 0.25 * _RADIUS).astype(np.float32)
     while len(peaks) < _PEAKS:
         spectrum = np.abs(fft.fft2(rest, (_PADDED, _PADDED))) + 1e-9
         y, x = divmod(int((spectrum * allowed).argmax()), _PADDED)

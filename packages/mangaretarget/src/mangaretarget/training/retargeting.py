@@ -70,10 +70,9 @@ class RetargetingModule(AnnealedGan):
         self.supervised_attention, self.literal_search, self.real_from = supervised_attention, literal_search, real_from
         self.psnr, self.ssim = AlignedPSNR(), AlignedSSIM()
 
-    def on_before_batch_transfer(self, batch: Example, dataloader_idx: int) -> Example:
-        if "ideal" not in batch:
+    def setup(self, stage: str) -> None:
+        if getattr(getattr(self.trainer, "datamodule", None), "sides", None) == []:
             raise InputError("this network learns from resized pages, so the data's scales cannot be null")
-        return batch
 
     def generate(self, batch: Example) -> Retargeted:
         return self.generator(*self._sources(batch), batch["ideal"].shape[2:])
