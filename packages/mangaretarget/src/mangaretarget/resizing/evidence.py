@@ -34,4 +34,6 @@ def convincing(pieces: Pieces, lattices: list[Lattice], family: np.ndarray, fit:
         mean(at * at * pieces.area, patch) - mean(at * pieces.area, patch) ** 2 for at in pieces.corner.T * 1.0
     ]
     row = (12 * np.minimum(*variances) < (2 * pitch) ** 2) & (12 * np.maximum(*variances) > (4 * pitch) ** 2)
+    # Its dots may also fit a fine lattice, by a harmonic. Pieces cannot measure a width of less than two of them.
+    minor &= ~((12 * np.minimum(*variances) < 16**2) & (12 * np.maximum(*variances) > 48**2) & (doubt > 0.015))
     return np.where(family == NOISY, area > 400, (main | minor) & ((pitch < _DRAWABLE) | (exact & ~row)))
