@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from .._core.hardware import compute_dtype
+from .._core.training.newton_schulz import newton_schulz
 
 _MOMENTUM = 0.9
 
@@ -55,7 +56,4 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalise(matrices.mT).mT
     x = (matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)).to(compute_dtype(matrices.device))
-    for _ in range(5):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x
+    return newton_schulz(x)

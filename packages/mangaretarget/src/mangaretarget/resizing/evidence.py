@@ -22,18 +22,23 @@ def convincing(pieces: Pieces, lattices: list[Lattice], family: np.ndarray, fit:
 
     good, close = pieces.area * (fit > 0.6), pieces.area * (fit > 0.75)
     area, doubt = np.bincount(patch, pieces.area)[patch], mean(pieces.doubt, patch)
+    patch_fit, family_doubt = mean(fit * pieces.area, patch), mean(pieces.doubt, group)
     support = np.bincount(group, good)[group]
-    main = support > max(0.1 * good.sum(), 3000)
-    proven = (mean(good, group) > 0.2) | (mean(pieces.doubt, group) < 0.012)  # A one-bit grid of thin lines fits badly.
-    minor = proven & (mean(fit * pieces.area, patch) > 0.35) & (doubt < 0.06)
     pitch = np.array([0, 0, *(lattice.pitch for lattice in lattices)])[group]
-    exact = mean(pieces.doubt, group) < np.where(mean(close, group) > 0.3, 0.033, 0.017)
-    exact &= mean(fit * pieces.area, patch) > np.where(doubt < 0.03, 0.3, np.where(support > 15000, 0.42, 1))
-    # One row of cells, level or upright, is an ellipsis or a dotted line.
     variances = [
         mean(at * at * pieces.area, patch) - mean(at * pieces.area, patch) ** 2 for at in pieces.corner.T * 1.0
     ]
-    row = (12 * np.minimum(*variances) < (2 * pitch) ** 2) & (12 * np.maximum(*variances) > (4 * pitch) ** 2)
-    # Its dots may also fit a fine lattice, by a harmonic. Pieces cannot measure a width of less than two of them.
-    minor &= ~((12 * np.minimum(*variances) < 16**2) & (12 * np.maximum(*variances) > 48**2) & (doubt > 0.015))
-    return np.where(family == NOISY, area > 400, (main | minor) & ((pitch < _DRAWABLE) | (exact & ~row)))
+
+    def is_row(width: np.ndarray | float, length: np.ndarray | float) -> np.ndarray:
+        """A level or upright patch under `width` and over `length` pixels, such as an ellipsis or a dotted line."""
+        return (12 * np.minimum(*variances) < width**2) & (12 * np.maximum(*variances) > length**2)
+
+    main = support > max(0.1 * good.sum(), 3000)
+    proven = (mean(good, group) > 0.2) | (family_doubt < 0.012)  # A one-bit grid of thin lines fits badly.
+    minor = proven & (patch_fit > 0.35) & (doubt < 0.06)
+    # A row's dots may fit a fine lattice, by a harmonic. Pieces cannot measure a width of less than two of them.
+    minor &= ~(is_row(16, 48) & (doubt > 0.015))
+    exact = family_doubt < np.where(mean(close, group) > 0.3, 0.033, 0.017)
+    exact &= patch_fit > np.where(doubt < 0.03, 0.3, np.where(support > 15000, 0.42, 1))
+    exact &= ~is_row(2 * pitch, 4 * pitch)
+    return np.where(family == NOISY, area > 400, (main | minor) & ((pitch < _DRAWABLE) | exact))

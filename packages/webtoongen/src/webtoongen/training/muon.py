@@ -11,18 +11,16 @@ import torch
 from torch import Tensor, nn
 
 from .._core.hardware import compute_dtype
+from .._core.training.newton_schulz import newton_schulz
 
 
-def orthogonalise(matrices: Tensor, steps: int = 5) -> Tensor:
+def orthogonalise(matrices: Tensor) -> Tensor:
     """Bring each singular value of ``(n, rows, columns)`` near 1, by Newton-Schulz iteration."""
     if matrices.shape[1] > matrices.shape[2]:
-        return orthogonalise(matrices.mT, steps).mT
+        return orthogonalise(matrices.mT).mT
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-20)
     x = x.bfloat16() if compute_dtype(x.device) == torch.bfloat16 else x
-    for _ in range(steps):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x
+    return newton_schulz(x)
 
 
 def split_matrices(network: nn.Module) -> tuple[list[Tensor], list[Tensor]]:
